@@ -1,0 +1,14 @@
+# The in-house kernels, declared as a user would declare their own.
+sources:
+  - native/ibilinear.c
+  - native/resize.c
+  - native/taps.c
+  - native/threads.c
+  - native/warp.c
+microkernels:
+  - native_f32_ibilinear
+  - native_f16_ibilinear
+  - native_s8_ibilinear
+  - native_u8_ibilinear
+  - native_f32_ibilinear_chw
+  - native_f16_ibilinear_chw

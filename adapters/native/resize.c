@@ -1,0 +1,71 @@
+/* Resize and its backward. Both gather through a table of taps per axis. The backward's tables
+ * are the transposed ones, so it needs no zeroing and no atomics. */
+#include <stdio.h>
+
+#include "elements.h"
+#include "image.h"
+#include "taps.h"
+#include "threads.h"
+
+typedef struct {
+  image_stack in, out;
+  tap_table rows, columns;
+  int rounding;
+} resize_job;
+
+static double gather(const resize_job *job, int64_t origin, int64_t y, int64_t x) {
+  const image_stack *in = &job->in;
+  const tap_table *rows = &job->rows, *columns = &job->columns;
+  double sum = 0;
+  for (int64_t i = rows->start[y]; i < rows->start[y + 1]; i++) {
+    int64_t row = origin + rows->index[i] * in->row_step;
+    double across = 0;
+    for (int64_t j = columns->start[x]; j < columns->start[x + 1]; j++)
+      across += columns->weight[j] *
+                load_element(in->data, in->dtype, row + columns->index[j] * in->column_step);
+    sum += rows->weight[i] * across;
+  }
+  return sum;
+}
+
+/* The rows of all images are numbered through, so that threads can share even a single image. */
+static void resize_rows(const void *shared, int64_t begin, int64_t end) {
+  const resize_job *job = shared;
+  const image_stack *in = &job->in, *out = &job->out;
+  for (int64_t row = begin; row < end; row++) {
+    int64_t image = row / out->height, y = row % out->height;
+    int64_t source = image_start(in, image), target = image_start(out, image) + y * out->row_step;
+    for (int64_t x = 0; x < out->width; x++)
+      for (int64_t lane = 0; lane < out->lanes; lane++)
+        store_element(out->data, out->dtype, target + x * out->column_step + lane * out->lane_step,
+                      gather(job, source + lane * in->lane_step, y, x), job->rounding);
+  }
+}
+
+static int axis_taps(tap_table *table, int64_t inputs, int64_t outputs, double scale, int backward,
+                     const kg_params *params) {
+  return backward ? resize_taps(table, outputs, inputs, scale, params) && transpose_taps(table)
+                  : resize_taps(table, inputs, outputs, scale, params);
+}
+
+static int resample(const kg_tensor *in, const kg_tensor *out, int backward, const kg_params *params) {
+  if (in->device != KG_CPU) return KG_UNSUPPORTED;
+  resize_job job = {.in = stack_of(in, params->layout),
+                    .out = stack_of(out, params->layout),
+                    .rounding = params->rounding};
+  int ready = axis_taps(&job.rows, job.in.height, job.out.height, params->scale_h, backward, params) &&
+              axis_taps(&job.columns, job.in.width, job.out.width, params->scale_w, backward, params);
+  if (ready) parallel_for(params->threads, image_count(&job.out) * job.out.height, resize_rows, &job);
+  else snprintf(params->message, KG_MESSAGE_SIZE, "out of memory for the tap tables");
+  free_taps(&job.rows);
+  free_taps(&job.columns);
+  return ready ? KG_OK : -1;
+}
+
+int kg_resize(const kg_tensor *src, const kg_tensor *dst, const kg_params *params) {
+  return resample(src, dst, 0, params);
+}
+
+int kg_resize_backward(const kg_tensor *grad_dst, const kg_tensor *grad_src, const kg_params *params) {
+  return resample(grad_dst, grad_src, 1, params);
+}

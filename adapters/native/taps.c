@@ -1,0 +1,106 @@
+#include "taps.h"
+
+#include <stdlib.h>
+
+#include "filters.h"
+#include "image.h"
+
+/* Input pixels per output pixel, kept as a fraction: dividing last keeps whole positions whole. */
+typedef struct {
+  double inputs, outputs, top, bottom;
+} axis;
+
+static double position_of(double i, const axis *a, int coordinates) {
+  switch (coordinates) {
+  case KG_ASYMMETRIC: return i * a->top / a->bottom;
+  case KG_ALIGN_CORNERS: return a->outputs > 1 ? i * (a->inputs - 1) / (a->outputs - 1) : 0;
+  case KG_HALF_PIXEL_SYMMETRIC:
+    return (i + 0.5 - a->outputs / 2) * a->top / a->bottom + (a->inputs - 1) / 2;
+  case KG_PYTORCH_HALF_PIXEL:
+    if (a->outputs == 1) return 0;
+    /* fall through */
+  default: return (i + 0.5) * a->top / a->bottom - 0.5;
+  }
+}
+
+static double nearest_to(double position, int rounding) {
+  switch (rounding) {
+  case KG_FLOOR: return floor(position);
+  case KG_CEIL: return ceil(position);
+  case KG_ROUND_PREFER_FLOOR: return ceil(position - 0.5);
+  default: return floor(position + 0.5);
+  }
+}
+
+/* The weight of a pixel at `distance` from the position. `width` is that of a cell or a lobe. */
+static double weight_at(double distance, double width, const kg_params *params) {
+  if (params->mode != KG_AREA) return filter_at(distance / width, params->mode, params->cubic_a);
+  return fmax(0, fmin(distance + 0.5, width / 2) - fmax(distance - 0.5, -width / 2));
+}
+
+static int allocate(tap_table *table, int64_t outputs, int64_t inputs, int64_t capacity) {
+  *table = (tap_table){
+      .outputs = outputs,
+      .inputs = inputs,
+      .start = calloc((size_t)outputs + 2, sizeof(int64_t)),
+      .index = malloc((size_t)capacity * sizeof(int64_t)),
+      .weight = malloc((size_t)capacity * sizeof(double)),
+  };
+  return table->start && table->index && table->weight;
+}
+
+int resize_taps(tap_table *table, int64_t inputs, int64_t outputs, double scale,
+                const kg_params *params) {
+  axis a = {(double)inputs, (double)outputs, scale ? 1 : (double)inputs, scale ? scale : (double)outputs};
+  int area = params->mode == KG_AREA, drops_outside = area || params->exclude_outside;
+  double step = a.top / a.bottom, width = area || (params->antialias && step > 1) ? step : 1;
+  int64_t reach = (int64_t)ceil(area ? (width + 1) / 2 : filter_radius(params->mode) * width);
+  if (!allocate(table, outputs, inputs, 2 * reach * outputs)) return 0;
+
+  int64_t count = 0;
+  for (int64_t i = 0; i < outputs; i++) {
+    /* A tiny scale can put a position anywhere, and casting a huge double is undefined. */
+    double position = fmin(position_of((double)i, &a, params->coordinates), 0x1p50), total = 0;
+    if (params->mode == KG_NEAREST) {
+      table->index[count] = clamp_index((int64_t)nearest_to(position, params->nearest_rounding), inputs);
+      table->weight[count++] = total = 1;
+    } else {
+      int64_t left = (int64_t)floor(position);
+      for (int64_t pixel = left - reach + 1; pixel <= left + reach; pixel++) {
+        double weight = weight_at((double)pixel - position, width, params);
+        if (weight == 0 || (drops_outside && pixel != clamp_index(pixel, inputs))) continue;
+        table->index[count] = clamp_index(pixel, inputs);
+        total += table->weight[count++] = weight;
+      }
+    }
+    for (int64_t tap = table->start[i]; tap < count; tap++) table->weight[tap] /= total;
+    table->start[i + 1] = count;
+  }
+  return 1;
+}
+
+/* A counting sort by input index. */
+int transpose_taps(tap_table *table) {
+  tap_table forward = *table;
+  int64_t count = forward.start[forward.outputs];
+  int allocated = allocate(table, forward.inputs, forward.outputs, count);
+  if (allocated) {
+    int64_t *next = table->start + 1;
+    for (int64_t tap = 0; tap < count; tap++) next[forward.index[tap] + 1]++;
+    for (int64_t i = 0; i < forward.inputs; i++) next[i + 1] += next[i];
+    for (int64_t i = 0; i < forward.outputs; i++)
+      for (int64_t tap = forward.start[i]; tap < forward.start[i + 1]; tap++) {
+        int64_t place = next[forward.index[tap]]++;
+        table->index[place] = i;
+        table->weight[place] = forward.weight[tap];
+      }
+  }
+  free_taps(&forward);
+  return allocated;
+}
+
+void free_taps(tap_table *table) {
+  free(table->start);
+  free(table->index);
+  free(table->weight);
+}

@@ -1,0 +1,170 @@
+"""ONNX Runtime: one-node graphs of Resize and GridSample."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from onnx import helper
+
+from kernelgate import Params, Prepared, from_nchw
+
+from .translation import (
+    Array,
+    array_text,
+    call_text,
+    conversions,
+    dense_nchw,
+    image_size,
+    output_copy,
+    repacking,
+    require,
+    require_dtype,
+    sampling_grid,
+    telling_scale,
+)
+
+version = onnxruntime.__version__
+
+# Pinned, because onnx's newest opset is usually ahead of what the runtime loads.
+_OPSETS = {"Resize": 19, "GridSample": 22}
+_IR_VERSION = 10
+_FATAL_ONLY = 4
+_BYTES = ("uint8", "int8", "quint8", "qint8")
+
+
+@dataclass(frozen=True)
+class _Node:
+    op: str
+    # An empty name skips an optional input.
+    inputs: tuple[str, ...]
+    attributes: tuple[tuple[str, Any], ...]
+
+
+def setup(options: Mapping[str, Any]) -> None:
+    if options:
+        raise ValueError(f"unknown option {', '.join(options)}; onnxruntime takes none")
+
+
+def resize(src: Array, dst: Array, params: Params) -> Prepared:
+    require(params.mode in ("nearest", "linear", "cubic"), f"Resize has no {params.mode}")
+    require_dtype(params, ("float32", "float16", *_BYTES), "Resize")
+    before, after = image_size(src, params), params.size
+    # Without antialias, cubic has one kernel for NCHW floats and another that enlarges NHWC.
+    plain_cubic = params.mode == "cubic" and not params.antialias
+    ratios = params.scale or (after[0] / before[0], after[1] / before[1])
+    channels_last = params.layout == "NHWC" and not (plain_cubic and min(ratios) < 1)
+    if plain_cubic and params.dtype in _BYTES:
+        require(channels_last, "8-bit cubic needs antialias, or to enlarge NHWC")
+    image = np.ascontiguousarray(src) if channels_last else dense_nchw(src, params)
+    spatial = [1, 2] if channels_last else [2, 3]
+    if scale := telling_scale(params, before, after):
+        factors = np.ones(4, np.float32)
+        factors[spatial] = scale
+        floored = (np.array(before, np.float32) * factors[spatial]).astype(int)
+        require(tuple(floored) == after, "with a scale, the size is always rounded down in float32")
+        inputs, feeds = ("x", "", "scales"), {"x": image, "scales": factors}
+    else:
+        sizes = np.array(image.shape, np.int64)
+        sizes[spatial] = after
+        inputs, feeds = ("x", "", "", "sizes"), {"x": image, "sizes": sizes}  # type: ignore[assignment]
+    attributes: dict[str, Any] = {
+        "mode": str(params.mode),
+        "coordinate_transformation_mode": str(params.coordinates),
+    }
+    if params.mode == "nearest":
+        attributes["nearest_mode"] = str(params.nearest_rounding)
+    if params.mode == "cubic":
+        attributes["cubic_coeff_a"] = params.cubic_a
+    attributes |= {flag: 1 for flag in ("antialias", "exclude_outside") if getattr(params, flag)}
+    require(
+        params.mode == "cubic" or params.antialias or not params.exclude_outside,
+        "linear takes exclude_outside only with antialias",
+    )
+    return _prepared(
+        _Node("Resize", inputs, tuple(attributes.items())), feeds, src, dst, params, channels_last
+    )
+
+
+def warp_perspective(src: Array, matrix: Array, dst: Array, params: Params) -> Prepared:
+    require_dtype(params, ("float64", "float32", "float16"), "GridSample")
+    positions, padding, align_corners = sampling_grid(src, matrix, params)
+    with np.errstate(over="ignore"):
+        grid = positions.astype(np.promote_types(src.dtype, np.float32))
+    attributes = {
+        "mode": str(params.mode),
+        "padding_mode": padding,
+        "align_corners": int(align_corners),
+    }
+    node = _Node("GridSample", ("x", "grid"), tuple(attributes.items()))
+    return _prepared(node, {"x": dense_nchw(src, params), "grid": grid}, src, dst, params, False)
+
+
+def _prepared(
+    node: _Node,
+    feeds: dict[str, Array],
+    src: Array,
+    dst: Array,
+    params: Params,
+    channels_last: bool,
+) -> Prepared:
+    types = tuple(
+        (name, helper.np_dtype_to_tensor_dtype(array.dtype)) for name, array in feeds.items()
+    )
+    session = _session(node, types, params.threads)
+    via = conversions(
+        repacking(params),
+        params.layout == "NHWC" and not channels_last and "NHWC transposed to NCHW",
+        not src.flags.c_contiguous and "input copied to dense strides",
+        output_copy(dst),
+    )
+    call = call_text(
+        "helper.make_node", repr(node.op), repr(list(node.inputs)), "['y']", **dict(node.attributes)
+    )
+    return Prepared(
+        lambda: session.run(None, feeds)[0],
+        lambda result: result if channels_last else from_nchw(result, params.layout),
+        via,
+        call,
+        None if via else lambda: _script(node, call, feeds),
+    )
+
+
+@cache
+def _session(node: _Node, types: tuple[tuple[str, int], ...], threads: int) -> Any:
+    graph = helper.make_graph(
+        [helper.make_node(node.op, node.inputs, ["y"], **dict(node.attributes))],
+        node.op,
+        [helper.make_tensor_value_info(name, kind, None) for name, kind in types],
+        [helper.make_tensor_value_info("y", types[0][1], None)],
+    )
+    opsets = [helper.make_opsetid("", _OPSETS[node.op])]
+    model = helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = _FATAL_ONLY
+    # An idle session's spinning threads would take cores from whatever runs next.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(
+        model.SerializeToString(), options, ["CPUExecutionProvider"]
+    )
+
+
+def _script(node: _Node, call: str, feeds: dict[str, Array]) -> str:
+    name, extra = list(feeds.items())[1]
+    return f"""import onnxruntime
+from onnx import helper
+
+feeds = {{"x": src, "{name}": {array_text(extra)}.astype("{extra.dtype}")}}
+types = {{name: helper.np_dtype_to_tensor_dtype(array.dtype) for name, array in feeds.items()}}
+graph = helper.make_graph(
+    [{call}],
+    "repro",
+    [helper.make_tensor_value_info(name, kind, None) for name, kind in types.items()],
+    [helper.make_tensor_value_info("y", types["x"], None)],
+)
+opsets = [helper.make_opsetid("", {_OPSETS[node.op]})]
+model = helper.make_model(graph, opset_imports=opsets, ir_version={_IR_VERSION})
+got = onnxruntime.InferenceSession(model.SerializeToString()).run(None, feeds)[0]"""

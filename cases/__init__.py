@@ -1,0 +1,1 @@
+"""The bundled suites. Each file or folder here is builtin:NAME."""

@@ -1,0 +1,223 @@
+# Perspective warp. Ids are kept for good, so add cases under new names.
+version: 1
+defaults:
+  op: warp_perspective
+  input: {shape: {h: 7, w: 9}}
+  size: [10, 13]
+
+x-matrices:
+  generated: &generated
+    - {matrix: {fill: [perspective, affine, wild, pole, identity]}}
+  # Forms that kernels give a path of their own, and ones that only look like them.
+  special: &special
+    - matrix: {values: [1, 0, -2, 0, 1, 3, 0, 0, 1]}
+    - matrix: {values: [1, 0, -1.3, 0, 1, 0.6, 0, 0, 1]}
+    - matrix: {values: [1, 0, 0.01, 0, 1, -0.02, 0, 0, 1]}
+    - matrix: {values: [0.7, 0, -0.4, 0, 1.3, -2.2, 0, 0, 1]}
+    - matrix: {values: [0, 1, 0, -1, 0, 8, 0, 0, 1]}
+    - matrix: {values: [-1, 0, 8.2, 0, -1, 6.3, 0, 0, 1]}
+    - matrix: {values: [1, 0.3, -1, 0, 1, 0, 0, 0, 1]}
+    - matrix: {values: [1, 0, 0, 0.3, 1, -1, 0, 0, 1]}
+    - matrix: {values: [1, 0, 0, 0, 1, 0, 0, 0, 1.7]}
+    - matrix: {values: [1, 0, 0, 0, 1, 0, 0.05, 0, 1]}
+    - matrix: {values: [1, 0, 0, 0, 1, 0, 0, 0.05, 1]}
+    - matrix: {values: [0.7, 0.1, 0.2, -0.1, 0.6, 0.9, 0.0004, -0.0003, 1]}
+    # A matrix means the same when negated or scaled.
+    - matrix: {values: [-0.7, -0.1, -0.2, 0.1, -0.6, -0.9, -0.01, 0.02, -1]}
+    - matrix: {values: [7e-11, 1e-11, 2e-11, -1e-11, 6e-11, 9e-11, 1e-12, -2e-12, 1e-10]}
+    - matrix: {values: [9, 1, 2, 1, 7, 3, 1.1, 0.9, 0]}
+  outside: &outside
+    - matrix: {values: [7.3, 0.4, -41.2, 0.3, 6.1, -29.6, 0, 0, 1]}
+    - matrix: {values: [0.9, 0.1, 1003.3, -0.1, 0.8, -777.6, 0, 0, 1]}
+    - matrix: {values: [0.9, 0.1, -40001.3, -0.1, 0.8, 0.4, 0, 0, 1]}
+    - matrix: {values: [0.9, 0.1, 0.3, -0.1, 0.8, 70001.4, 0, 0, 1]}
+    # Only the first column lands beyond 32-bit integers, so the rest can still be judged.
+    - matrix: {values: [3.1, 0.4, 7, 2.3, -0.9, -1.1, 1, 0, 1e-10]}
+    - matrix: {values: [3.1, -0.4, -7, 2.3, 0.9, 5, 1, 0, 1e-25]}
+
+x-sizes:
+  short-axes: &short-axes
+    - {input: {shape: {h: [1, 6], w: [1, 2]}}, size: [5, 6]}
+    - {input: {shape: {h: [1, 2], w: 7}}, size: [5, 6]}
+    - {size: [[1, 9], [9, 1], [1, 1]]}
+  long: &long
+    - {input: {shape: {h: 5, w: 301}}, size: [3, 277]}
+    - {input: {shape: {h: 301, w: 5}}, size: [277, 3]}
+    - {input: {shape: {h: 37, w: 35}}, size: [35, 67]}
+
+x-images:
+  everyday: &everyday
+    - {layout: NCHW, input: {shape: {c: 2}}}
+    - {layout: NHWC, input: {shape: {c: [1, 3, 4]}}}
+  each-layout: &each-layout
+    - {layout: [NCHW, NHWC], input: {shape: {n: 2, c: 3}}}
+    - {layout: [NHWC, NCHW4, NHWCD4], input: {shape: {n: 3, c: 8}}}
+
+x-types:
+  common: &common
+    - {dtype: [float32, uint8, float16, int8]}
+    - {dtype: quint8, quant: {scale: 0.37, zero_point: 113}}
+    - {dtype: qint8, quant: {scale: 2.5, zero_point: -19}}
+
+x-conventions:
+  - &modes [nearest, linear, cubic]
+  - &borders [constant, replicate, reflect, reflect_101, wrap]
+
+cases:
+  - name: borders
+    border: *borders
+    dtype: [float32, uint8]
+    pairwise:
+      - variants: *everyday
+      - variants: [{variants: *generated}, {variants: *outside}]
+
+  - name: special-matrices
+    dtype: [float32, uint8]
+    pairwise:
+      - variants: *special
+      - border: *borders
+      - variants: *everyday
+
+  - name: other-modes
+    mode: [nearest, cubic]
+    dtype: [float32, uint8]
+    pairwise:
+      - variants: [{variants: *generated}, {variants: *special}, {variants: *outside}]
+      - border: *borders
+      - variants: *everyday
+
+  - name: types
+    matrix: {fill: wild}
+    pairwise:
+      - variants: [{variants: *common}, {dtype: [float64, bfloat16, uint16, int16]}]
+      - variants: *each-layout
+      - border: *borders
+    mode: *modes
+
+  - name: border-values
+    border_value: [0, 77, 100.7]
+    matrix: {fill: [affine, pole, zeros]}
+    pairwise:
+      - variants: *common
+      - variants:
+          - {layout: [NCHW, NHWC], input: {shape: {n: 2, c: 3}}}
+          - {layout: NCHW4, input: {shape: {c: 8}}}
+
+  - name: odd-border-values
+    matrix: {fill: affine}
+    variants:
+      - {dtype: [float32, int8, uint8], border_value: [-45.6, 300], variants: *everyday}
+      - {dtype: [float32, uint8], border_value: 77, mode: [nearest, cubic], variants: *everyday}
+      - {dtype: [float32, uint8], border_value: 77, layout: NHWC, input: {shape: {c: [1, 2, 4, 5, 9]}}}
+
+  - name: short-axes
+    border: *borders
+    pairwise:
+      - variants: *short-axes
+      - variants: [{mode: linear, dtype: [float32, uint8], layout: [NCHW, NHWC]}, {mode: [nearest, cubic]}]
+    matrix: {fill: wild}
+
+  - name: long-axes
+    dtype: [float32, uint8]
+    border: [constant, reflect]
+    pairwise:
+      - variants: *long
+      - variants: *everyday
+
+  - name: longer-axes
+    dtype: [float32, uint8, float16]
+    layout: [NCHW, NHWC]
+    variants:
+      - {input: {shape: {h: 3, w: 4201}}, size: [2, 4507]}
+      - {input: {shape: {h: 4201, w: 3}}, size: [4507, 2]}
+      - {input: {shape: {h: 2, w: 70001}}, size: [2, 97]}
+      - {input: {shape: {c: 3, h: 300, w: 331}}, size: [19, 23]}
+
+  - name: large
+    variants:
+      - {dtype: uint8, layout: NHWC, input: {shape: {c: 3, h: 157, w: 151}}, size: [149, 163]}
+      - {layout: NCHW, input: {shape: {h: 251, w: 271}}, size: [263, 257], threads: 3}
+
+  - name: many-planes
+    dtype: [float32, uint8]
+    input: {shape: {h: 3, w: 4}}
+    size: [3, 3]
+    variants:
+      - {layout: [NCHW, NHWC], input: {shape: {n: [5, 261], c: [1, 3]}}}
+      - {layout: [NCHW, NHWC, NCHW4, NHWCD4], input: {shape: {n: 2, c: [68, 1036]}}}
+      - {layout: NHWC, input: {shape: {c: [2, 5, 6, 7, 11, 16, 17, 31, 35]}}}
+
+  - name: width-tails
+    dtype: [float32, uint8]
+    size: [[2, 8], [2, 15], [2, 16], [2, 33]]
+    variants: *everyday
+
+  - name: strides
+    pairwise:
+      - variants:
+          - input:
+              strides:
+                [padded_rows, padded_channels, padded_batch, skipped_columns, sparse, transposed,
+                 flipped_rows, flipped_columns, flipped_channels, flipped_batch, flipped,
+                 broadcast_rows, broadcast_columns, broadcast_channels, broadcast_batch]
+          - output:
+              strides:
+                [padded_rows, padded_channels, padded_batch, skipped_columns, sparse, transposed,
+                 flipped_rows, flipped_columns, flipped_channels, flipped_batch, flipped]
+          - matrix:
+              strides: [padded_rows, padded_batch, skipped_columns, transposed, flipped, flipped_batch, broadcast_batch]
+      - variants: *each-layout
+      - variants: *common
+      - border: *borders
+      - matrix: {fill: [perspective, affine, pole, identity]}
+
+  - name: padded-rows
+    dtype: [float32, uint8]
+    matrix: {fill: [perspective, identity]}
+    pairwise:
+      - variants: *everyday
+      - variants: [{input: {strides: padded_rows}}, {output: {strides: padded_rows}}]
+
+  - name: matrix-types
+    mode: *modes
+    dtype: [float32, uint8, float16]
+    input: {shape: {n: 2}}
+    matrix: {dtype: [float64, float16]}
+
+  - name: conventions
+    matrix: {fill: affine}
+    variants:
+      - {mode: cubic, cubic_a: [-0.5, -1], dtype: [float32, uint8]}
+      - {rounding: [half_up, half_even, half_away, truncate], dtype: [uint8, int8]}
+      - {mode: *modes, dtype: [float32, float16, uint8, int8], input: {fill: [extremes, constant]}, border: [constant, replicate]}
+
+  - name: mixtures
+    pairwise:
+      - variants: [{variants: *generated}, {variants: *special}, {variants: *outside}]
+      - variants: [{variants: *everyday}, {variants: *each-layout}]
+      - variants: *common
+      - border: *borders
+      - border_value: [0, 31]
+      - threads: [1, 2, 3, 7, 16]
+      - size: [[10, 13], [7, 9], [2, 17], [37, 5]]
+      - input: {strides: [dense, padded_rows, flipped]}
+      - output: {strides: [dense, padded_rows, flipped]}
+
+  - name: threads
+    threads: [2, 3, 7]
+    dtype: [float32, uint8]
+    size: [[1, 9], [5, 4], [37, 5]]
+    variants: [{layout: [NCHW, NHWC], input: {shape: {n: [1, 5], c: 3}}}]
+
+  # Neighbours differ in one field, so a cache whose key lacks that field serves a stale map.
+  - name: neighbours
+    dtype: [float32, uint8]
+    layout: [NCHW, NHWC]
+    variants:
+      - matrix: {values: [1.2, 0.2, -2.3, -0.1, 0.9, -0.4, 0.01, 0.02, 1]}
+        input: {shape: {c: 3, h: [5, 6], w: [7, 8]}}
+        output: {shape: {h: [9, 4], w: [10, 6]}}
+      - matrix: {values: [1.2, 0.2, -2.3, -0.1, 0.9, -0.4, 0.01, 0.02, 1]}
+        border: [wrap, replicate, constant]
+        border_value: [0, 50]
+      - seed: [0, 1, 2]

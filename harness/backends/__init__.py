@@ -1,0 +1,1 @@
+"""From a name, a path or a config entry to something that a worker can call."""

@@ -1,0 +1,152 @@
+"""Builds sources into a shared library, cached by content, headers, flags and compiler."""
+
+import hashlib
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError, Unavailable
+from .abi import INCLUDE_DIR
+
+
+@dataclass(frozen=True)
+class Language:
+    name: str
+    variable: str
+    programs: tuple[str, ...]
+    flags: tuple[str, ...]
+    remedy: str
+
+
+_C = Language("C", "CC", ("cc", "gcc", "clang"), ("-fPIC", "-pthread"), "install gcc or clang")
+_CPP = Language("C++", "CXX", ("c++", "g++", "clang++"), _C.flags, "install g++ or clang")
+_CUDA = Language("CUDA", "NVCC", ("nvcc",), ("-Xcompiler", "-fPIC"), "install the CUDA toolkit")
+LANGUAGES = {".c": _C, ".cc": _CPP, ".cpp": _CPP, ".cxx": _CPP, ".cu": _CUDA}
+
+_SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
+
+
+@dataclass(frozen=True)
+class Build:
+    """Flags are read in `folder`, so that -Iinclude means what the config's author sees."""
+
+    sources: Sequence[Path]
+    folder: Path
+    cflags: Sequence[str]
+    ldflags: Sequence[str]
+    env: Mapping[str, str]
+
+    def library(self) -> Path:
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            objects = list(threads.map(self._object, self.sources))
+        languages = {LANGUAGES[source.suffix.lower()] for source in self.sources}
+        linker = next(language for language in (_CUDA, _CPP, _C) if language in languages)
+        command = [*self._command(linker), "-shared", *map(str, objects), *self.ldflags, "-lm"]
+        target = cache_folder() / f"{self._key(command)}.so"
+        # What ldflags name may have changed, and linking is quick.
+        if self.ldflags or not target.exists():
+            with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+                linked = Path(scratch, "kernel.so")
+                self._run([*command, "-o", str(linked)], "the kernel does not link")
+                target = target.with_stem(_digest(linked)) if self.ldflags else target
+                linked.replace(target)
+        return target
+
+    def _object(self, source: Path) -> Path:
+        language = LANGUAGES[source.suffix.lower()]
+        command = [*self._command(language), f"-I{INCLUDE_DIR}", "-c", str(source.absolute())]
+        manifest = cache_folder() / f"{self._key(command)}.json"
+        try:
+            files = json.loads(manifest.read_text())
+            if (cached := self._object_path(manifest, files)).exists():
+                return cached
+        except (OSError, ValueError):
+            pass
+        with tempfile.TemporaryDirectory(dir=manifest.parent) as scratch:
+            built, rule, listing = (
+                Path(scratch, name) for name in ("kernel.o", "kernel.d", "files")
+            )
+            outputs = ["-MD", "-MT", "kernel", "-MF", str(rule), "-o", str(built)]
+            self._run([*command, *outputs], f"{source} does not compile")
+            files = [str(source.absolute()), *_prerequisites(os.fsdecode(rule.read_bytes()))]
+            target = built.replace(self._object_path(manifest, files))
+            listing.write_text(json.dumps(files))
+            listing.replace(manifest)
+        return target
+
+    def _object_path(self, manifest: Path, files: list[str]) -> Path:
+        contents = [_digest(self.folder / file) for file in files]
+        return manifest.with_name(f"{_hash([manifest.stem, *contents])}.o")
+
+    def _command(self, language: Language) -> list[str]:
+        chosen = shlex.split(self._environment.get(language.variable, ""))
+        for program in chosen[:1] or language.programs:
+            if found := shutil.which(program, path=self._environment.get("PATH")):
+                return [found, *chosen[1:], "-O2", *language.flags, *self.cflags]
+        if chosen:
+            raise Unavailable(
+                f"{language.variable} names the compiler {chosen[0]}, which was not found"
+            )
+        raise Unavailable(
+            f"no {language.name} compiler was found; {language.remedy}, or set {language.variable}"
+        )
+
+    @property
+    def _environment(self) -> dict[str, str]:
+        # A sanitizer's runtime is for the kernel, and would make the compiler report its own leaks.
+        return {**os.environ, **{k: v for k, v in self.env.items() if k != "LD_PRELOAD"}}
+
+    def _key(self, command: list[str]) -> str:
+        compiler = Path(command[0]).stat()
+        searched = [self._environment.get(variable, "") for variable in _SEARCH_VARIABLES]
+        folder = str(self.folder.absolute()) if self.cflags or self.ldflags else ""
+        return _hash([*command, *searched, folder, f"{compiler.st_mtime_ns}/{compiler.st_size}"])
+
+    def _run(self, command: list[str], failure: str) -> None:
+        done = subprocess.run(
+            command,
+            cwd=self.folder,
+            env=self._environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            check=False,
+        )
+        if done.returncode:
+            raise InputError(f"{failure}:\n{done.stdout.rstrip()}")
+
+
+def cache_folder() -> Path:
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute()
+    folder = home / "kernelgate"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise Unavailable(
+            f"cannot make the cache {folder} ({error.strerror}); set XDG_CACHE_HOME"
+        ) from None
+    return folder
+
+
+def _prerequisites(rule: str) -> list[str]:
+    """The files in a Makefile rule, where spaces are escaped."""
+    words = re.findall(r"(?:\\.|[^\s\\])+", rule.partition(":")[2].replace("\\\n", " "))
+    return [re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words]
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:32]
+
+
+def _hash(parts: Sequence[str]) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]

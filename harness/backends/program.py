@@ -1,0 +1,65 @@
+"""What a worker is told to load, and the interface that it then has."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from ..buffers.guarded import GuardedBuffer
+from ..model.case import Case
+from ..model.dtypes import DType
+from ..model.layouts import Layout
+from .params import Prepared
+
+
+@dataclass(frozen=True, kw_only=True)
+class Program:
+    """Exactly one of `module`, `script` and `library` is set."""
+
+    module: str | None = None
+    script: str | None = None
+    library: str | None = None
+    # Symbols with XNNPACK's signature, and whether to look for those of kernelgate.h too.
+    microkernels: Mapping[tuple[DType, Layout], str] = field(default_factory=dict)
+    uses_header: bool = True
+    options: Mapping[str, Any] = field(default_factory=dict)
+    device: str = "cpu"
+    overread: int = 0
+    alignment: int = 1
+    deterministic: bool = True
+
+
+@dataclass(frozen=True)
+class Description:
+    """What a loaded program says of itself."""
+
+    version: str | None = None
+    # Properties of this build that known deviations can depend on, such as OpenCV's `ipp`.
+    features: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Called:
+    """A finished call. `repeat` makes it again, and returns the kernel's own timing if any."""
+
+    repeat: Callable[[], float | None]
+    via: str | None = None
+    # Whether the kernel itself worked on the guarded buffers.
+    guarded: bool = True
+    plan: Prepared | None = None
+
+
+class Kernels(Protocol):
+    def describe(self) -> Description: ...
+
+    def call(self, case: Case, inputs: Sequence[GuardedBuffer], output: GuardedBuffer) -> Called:
+        """Raises Unsupported, KernelError or WrongShape."""
+
+    def close(self) -> None: ...
+
+
+class KernelError(Exception):
+    """The kernel reported a failure, or could not be loaded."""
+
+
+class WrongShape(Exception):
+    """A Python kernel returned something that cannot be the output."""

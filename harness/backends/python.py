@@ -1,0 +1,143 @@
+"""Calls kernels written in Python: a user's .py file, or an adapter."""
+
+import importlib
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from ..buffers.guarded import GuardedBuffer
+from ..errors import Unsupported
+from ..model.case import Case
+from ..model.dtypes import Array
+from ..model.words import Op
+from .params import Params, Prepared, params_of
+from .program import Called, Description, KernelError, Program, WrongShape
+
+_OPERATORS = (Op.RESIZE, Op.RESIZE_BACKWARD, Op.WARP_PERSPECTIVE)
+# Slow to import, and known to start no work until they are used, so a fork after import is safe.
+_WORTH_PRELOADING = ("torch", "cv2", "onnxruntime", "onnx", "scipy", "PIL")
+
+
+def preload(program: Program) -> None:
+    """Import libraries once, before workers fork. A failure shows again when a worker loads."""
+    names = [program.module] if program.module else []
+    if program.script:
+        with suppress(OSError):
+            source = Path(program.script).read_bytes()
+            imported = {word.split(b".")[0] for word in source.replace(b",", b" ").split()}
+            names = [name for name in _WORTH_PRELOADING if name.encode() in imported]
+    for name in names:
+        with suppress(Exception):
+            importlib.import_module(name)
+
+
+class PythonKernels:
+    def __init__(self, program: Program) -> None:
+        with _as_kernel_error():
+            self._module = (
+                importlib.import_module(program.module)
+                if program.module
+                else _run_script(program.script)
+            )
+        if not any(hasattr(self._module, op) for op in _OPERATORS):
+            raise KernelError(f"it defines none of the functions {', '.join(_OPERATORS)}")
+        if setup := getattr(self._module, "setup", None):
+            on_device = {} if program.device == "cpu" else {"device": program.device}
+            with _as_kernel_error():
+                setup({**program.options, **on_device})
+
+    def describe(self) -> Description:
+        version = getattr(self._module, "version", None)
+        features = getattr(self._module, "features", ())
+        return Description(
+            str(version) if isinstance(version, str | int | float) else None,
+            tuple(map(str, features)) if isinstance(features, list | tuple | set) else (),
+        )
+
+    def call(self, case: Case, inputs: Sequence[GuardedBuffer], output: GuardedBuffer) -> Called:
+        function = getattr(self._module, case.op, None) if case.op in _OPERATORS else None
+        if function is None:
+            raise Unsupported(f"it has no {case.op} function")
+        try:
+            arrays = [each.tensor.dtype.typed(each.array.view()) for each in (*inputs, output)]
+        except ImportError:
+            raise Unsupported("bfloat16 needs ml_dtypes in the backend's interpreter") from None
+        params = params_of(case)
+        with _as_kernel_error():
+            returned = function(*arrays, params)
+            plan = returned if isinstance(returned, Prepared) else None
+            if plan:
+                returned = plan.finish(plan.run())
+        if returned is not None:
+            _store(returned, case.dtype.typed(output.array))
+        again = plan.run if plan else lambda: function(*arrays, params)
+        via = plan.via if plan else None
+        return Called(lambda: _own_timing(again, params), via and str(via), not via, plan)
+
+    def close(self) -> None:
+        if teardown := getattr(self._module, "teardown", None):
+            with _as_kernel_error():
+                teardown()
+
+
+def _own_timing(call: Callable[[], object], params: Params) -> float | None:
+    params.elapsed_us = None
+    call()
+    return params.elapsed_us
+
+
+def _run_script(script: str | None) -> ModuleType:
+    """The file's folder goes last on the path: its helpers import, but shadow no library."""
+    path = Path(str(script))
+    sys.path.append(str(path.parent))
+    module = sys.modules["__kernel__"] = ModuleType("__kernel__")
+    module.__file__ = str(path)
+    # Compiled afresh, because a cached .pyc can miss an edit made within the same second.
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module
+
+
+def _store(returned: Any, dst: Array) -> None:
+    try:
+        result = np.asarray(returned)
+    except (TypeError, ValueError, RuntimeError):
+        result = np.array(None)
+    if result.dtype == object or not result.ndim:
+        raise WrongShape(f"returned {type(returned).__name__}, not an array or None")
+    if result.shape != dst.shape:
+        raise WrongShape(f"returned shape {list(result.shape)} instead of {list(dst.shape)}")
+    if result.dtype != dst.dtype:
+        raise WrongShape(f"returned dtype {result.dtype} instead of {dst.dtype}")
+    dst[...] = result
+
+
+@contextmanager
+def _as_kernel_error() -> Iterator[None]:
+    try:
+        yield
+    except Unsupported:
+        raise
+    except BaseException as error:  # a kernel's sys.exit() is its error too
+        raise KernelError(_one_line(error)) from None
+
+
+def _one_line(error: BaseException) -> str:
+    """The exception, and the last line of the kernel's own file that it passed through."""
+    harness = str(Path(__file__).parent)
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith((harness, "<"))
+        and Path(frame.filename).stem != "contextlib"
+    ]
+    own = [frame for frame in frames if frame.filename == frames[0].filename]
+    place = f" ({Path(own[-1].filename).name}:{own[-1].lineno})" if own else ""
+    return (
+        f"{type(error).__name__}: {' '.join(str(error).split())[:500]}".removesuffix(": ") + place
+    )

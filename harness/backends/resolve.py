@@ -1,0 +1,183 @@
+"""Turns what follows -b, or a config entry, into backends. Sources are compiled here."""
+
+import importlib.util
+import re
+import shutil
+import sys
+from dataclasses import replace
+from importlib import resources
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from ..errors import InputError, Unavailable, suggest
+from ..model.dtypes import DType
+from ..model.layouts import Layout
+from ..operators.ibilinear import FORMS
+from ..text import printable
+from .backend import Backend
+from .compiler import LANGUAGES, Build
+from .config import Entry, Project, read_model, within
+from .program import Program
+from .symbols import exported_functions, form_in_name, is_glob
+
+DEFAULT_BACKENDS = ("opencv", "torch", "onnxruntime", "native")
+
+_LIBRARY = re.compile(r"\.(so(\.\d+)*|dylib)$")
+_WITH_SYMBOL = re.compile(r"(.+\.\w+):([^/]+)$")
+
+
+def resolve(argument: str, project: Project) -> list[Backend]:
+    """One backend, or one for each symbol that a glob matches."""
+    entries = project.config.backends
+    if argument in entries:
+        return _Resolver(argument, argument, entries[argument], project.folder).backends()
+    name, equals, target = argument.partition("=")
+    if not equals or Path(argument).exists() or "/" in name:
+        name, target = "", argument
+    if not target:
+        raise InputError(f"-b '{argument}' names no backend")
+    if not name and not _is_path(target) and target not in (known := [*adapters(), *entries]):
+        raise InputError(f"there is no backend '{target}'; {suggest(target, known)}")
+    return _Resolver(name, argument, Entry.model_construct(use=target), Path()).backends()
+
+
+def adapters() -> dict[str, str | None]:
+    """The module of each installed adapter. The in-house kernels have none."""
+    return {"native": None} | {
+        each.name: each.module for each in entry_points(group="kernelgate.backends")
+    }
+
+
+def _is_path(target: str) -> bool:
+    return "." in target or "/" in target
+
+
+def _bundled(name: str) -> Path:
+    return Path(str(resources.files("kernelgate.adapters"))) / name
+
+
+class _Resolver:
+    def __init__(self, name: str, argument: str, entry: Entry, folder: Path) -> None:
+        self._name, self._argument, self._entry, self._folder = name, argument, entry, folder
+
+    def backends(self) -> list[Backend]:
+        if self._entry.sources:
+            return self._from_files(self._entry.sources)
+        target = self._entry.use or self._name
+        installed = adapters()
+        if target in installed:
+            self._name = self._name or target
+            return self._from_adapter(installed[target])
+        if not _is_path(target):
+            hint = suggest(target, installed)
+            raise InputError(
+                f"backend {self._name}: there is no adapter '{target}' ({hint}); else give it `sources` or `use`"
+            )
+        return self._from_files([target])
+
+    def _from_adapter(self, module: str | None) -> list[Backend]:
+        """An adapter's declarations are in a YAML file beside it, so nothing is imported here."""
+        if module is None:
+            declared = read_model(_bundled("native.yaml"), Entry)
+            self._entry = self._entry.over(declared)
+            return self._from_files([str(_bundled(source)) for source in declared.sources])
+        try:
+            spec = importlib.util.find_spec(module)
+        except ImportError as error:
+            raise Unavailable(f"its adapter {module} does not import: {error}") from None
+        if spec and spec.origin and (beside := Path(spec.origin).with_suffix(".yaml")).exists():
+            self._entry = self._entry.over(read_model(beside, Entry))
+        return [self._backend(self._name, self._entry, Program(module=module))]
+
+    def _from_files(self, written: list[str]) -> list[Backend]:
+        paths, symbols = [], []
+        for text in written:
+            if (match := _WITH_SYMBOL.match(text)) and not within(self._folder, text).exists():
+                text = match[1]
+                symbols.append(match[2])
+            paths.append(within(self._folder, text))
+            if not paths[-1].is_file():
+                raise Unavailable(f"there is no file {paths[-1]}")
+        name = self._name or _LIBRARY.sub(".so", paths[0].name).rpartition(".")[0]
+        if len(paths) == 1 and paths[0].suffix == ".py" and not symbols:
+            return [self._backend(name, self._entry, Program(script=str(paths[0].absolute())))]
+        library = self._library(paths)
+        if symbols:
+            return self._microkernel_backends(library, symbols[0])
+        microkernels = {self._form(symbol): symbol for symbol in self._entry.microkernels}
+        on_gpu = any(path.suffix == ".cu" for path in paths)
+        program = Program(
+            library=str(library), microkernels=microkernels, device="cuda" if on_gpu else "cpu"
+        )
+        return [self._backend(name, self._entry, program)]
+
+    def _library(self, paths: list[Path]) -> Path:
+        if len(paths) == 1 and _LIBRARY.search(paths[0].name):
+            return paths[0].absolute()
+        for path in paths:
+            if path.suffix.lower() not in LANGUAGES:
+                raise InputError(
+                    f"{path}: a kernel is {', '.join(LANGUAGES)} sources, one .so or one .py"
+                )
+        entry = self._entry
+        return Build(paths, self._folder, entry.cflags, entry.ldflags, entry.env).library()
+
+    def _microkernel_backends(self, library: Path, pattern: str) -> list[Backend]:
+        if not is_glob(pattern):
+            return [self._microkernel(self._name or pattern, library, pattern)]
+        symbols = exported_functions(library, pattern)
+        if not symbols:
+            raise Unavailable(
+                f"no exported symbol matches {pattern}; hidden symbols cannot be loaded"
+            )
+        named = [symbol for symbol in symbols if form_in_name(symbol)]
+        backends = [self._microkernel(symbol, library, symbol) for symbol in named or symbols]
+        if self._argument.endswith(pattern):
+            path = self._argument.removeprefix(f"{self._name}=").removesuffix(pattern)
+            return [replace(backend, argument=path + backend.name) for backend in backends]
+        return backends
+
+    def _microkernel(self, name: str, library: Path, symbol: str) -> Backend:
+        entry = self._entry
+        if symbol.startswith("xnn_"):
+            entry = entry.over(read_model(_bundled("xnnpack.yaml"), Entry))
+        program = Program(
+            library=str(library), microkernels={self._form(symbol): symbol}, uses_header=False
+        )
+        return self._backend(name, entry, program)
+
+    def _form(self, symbol: str) -> tuple[DType, Layout]:
+        form = form_in_name(symbol)
+        if form is None and self._entry.supports:
+            stated = self._entry.supports[0].accepted
+            dtypes, layouts = stated.get("dtype") or [], stated.get("layout") or [Layout.HWC]
+            form = (dtypes[0], layouts[0]) if len(dtypes) == len(layouts) == 1 else None
+        if form is None or form[0] not in FORMS.get(form[1], ()):
+            raise InputError(
+                f"{symbol} is not named like an ibilinear microkernel, such as my_f32_ibilinear_chw. "
+                "If it is one, give it `supports: {op: ibilinear, dtype: ..., layout: ...}` in the "
+                "config. For any other function, `kernelgate init` writes a shim."
+            )
+        return form
+
+    def _backend(self, name: str, entry: Entry, program: Program) -> Backend:
+        program = replace(
+            program,
+            options=entry.options,
+            device=entry.device or program.device,
+            overread=entry.overread or 0,
+            alignment=entry.alignment,
+            deterministic=entry.deterministic,
+        )
+        return Backend(
+            printable(name), self._argument, program, entry, self._interpreter(entry.python)
+        )
+
+    def _interpreter(self, written: str | None) -> str:
+        if written is None:
+            return sys.executable
+        # Not resolved: a virtual environment's python is a link, and is known by its own path.
+        path = str(within(self._folder, written).absolute()) if "/" in written else written
+        if found := shutil.which(path):
+            return found
+        raise Unavailable(f"there is no interpreter {path}")

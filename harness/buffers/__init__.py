@@ -1,0 +1,1 @@
+"""Generates input data, and places operands in guarded, poisoned memory."""

@@ -1,0 +1,69 @@
+"""The data patterns that `fill` names."""
+
+from math import ceil, floor, prod
+
+import numpy as np
+
+from ..model.dtypes import Array, DType
+from ..model.layouts import Extent, Layout, from_nchw
+from ..model.tensor import Tensor
+from ..model.words import Fill
+from .random import Stream
+
+_CHUNK = 1 << 15
+
+
+def image_data(tensor: Tensor, layout: Layout, stream: Stream) -> Array:
+    """An operand's stored data. It is generated in NCHW order, so no layout changes it."""
+    if (literal := tensor.literal()) is not None:
+        return literal
+    extent = layout.extent(tensor.shape)
+    flat = np.empty(prod(extent), tensor.dtype.storage)
+    for start in range(0, flat.size, _CHUNK):
+        stop = min(start + _CHUNK, flat.size)
+        flat[start:stop] = _scaled(_pattern(tensor, extent, range(start, stop), stream), tensor)
+    return tensor.aliased(from_nchw(flat.reshape(extent), layout))
+
+
+def _pattern(tensor: Tensor, extent: Extent, places: range, stream: Stream) -> Array:
+    """The pattern at some flat indices, where 0 stands for `low` and 1 for `high`."""
+    count = len(places)
+    match tensor.fill:
+        case Fill.UNIFORM:
+            return stream.uniform(count)
+        case Fill.EXTREMES:
+            return np.floor(2 * stream.uniform(count))
+        case Fill.NORMAL:
+            # Three deviations span an integer range. On floats the default range gives N(0, 1).
+            return 0.5 + stream.normal(count) / (6 if tensor.dtype.is_integer else 2)
+        case Fill.CONSTANT:
+            return np.full(count, 0.0 if tensor.high is None and tensor.low is not None else 1.0)
+        case Fill.RAMP:
+            return np.arange(places.start, places.stop) / max(prod(extent) - 1, 1)
+    n, c, y, x = np.unravel_index(np.arange(places.start, places.stop), extent)
+    if tensor.fill is Fill.CHECKER:
+        return ((n + c + y + x) % 2).astype(np.float64)
+    # An impulse starts at the centre and moves with each plane, so that planes differ.
+    plane = n * extent.c + c
+    spot = (y == (extent.h // 2 + plane) % extent.h) & (x == (extent.w // 2 + plane) % extent.w)
+    return np.asarray(spot, np.float64)
+
+
+def _scaled(pattern: Array, tensor: Tensor) -> Array:
+    dtype = tensor.dtype
+    low, high = tensor.fill_range
+    if tensor.fill is Fill.IMPULSE and tensor.low is None and high > 0:
+        low = 0.0
+    if tensor.fill is Fill.EXTREMES and not dtype.is_integer and tensor.low is tensor.high is None:
+        # A correct kernel's sums and differences must not overflow.
+        high = min(dtype.range[1], DType.FLOAT32.range[1]) / 4
+        low = -high
+    if dtype.is_integer and tensor.fill is Fill.UNIFORM:
+        low, high = ceil(low), min(floor(high), dtype.range[1])
+        return dtype.encode(np.floor(low + pattern * (high - low + 1)))
+    values = low * (1 - pattern) + high * pattern
+    stored = dtype.encode(values)
+    if tensor.fill is Fill.UNIFORM:
+        # Rounding to a short type can reach `high`, which the range leaves out.
+        stored[dtype.decode(stored) >= high] = dtype.encode(np.array([low]))[0]
+    return stored

@@ -1,0 +1,113 @@
+"""Buffers between guard pages, with poison wherever the tensor is not."""
+
+import ctypes
+import mmap
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ..model.dtypes import Array
+from ..model.strides import span
+from ..model.tensor import Tensor
+from ..text import counted
+
+_libc = ctypes.CDLL(None, use_errno=True)
+_libc.mprotect.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
+
+_NO_ACCESS = 0
+_SMALLEST_GUARD = 1 << 20
+_LARGEST_REUSED = 1 << 18
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a tensor lies between its guards, and the byte that fills the rest."""
+
+    flush_with_end: bool
+    poison: int
+    overread: int = 0
+    alignment: int = 1
+
+
+class _Pages:
+    """Accessible pages between two guards, each at least as long, to catch a reversed stride."""
+
+    def __init__(self, size: int) -> None:
+        guard = size + _SMALLEST_GUARD
+        flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
+        whole = np.frombuffer(mmap.mmap(-1, size + 2 * guard, flags=flags), np.uint8)
+        self.bytes = whole[guard : guard + size]
+        self.address = whole.ctypes.data + guard
+        self.guard = guard
+        _protect(self.address - guard, guard, _NO_ACCESS)
+        _protect(self.address + size, guard, _NO_ACCESS)
+
+
+@lru_cache(maxsize=64)
+def _reused_pages(operand: str, size: int) -> _Pages:
+    """Reuse saves system calls, and lets a kernel's stale cache of an address show."""
+    return _Pages(size)
+
+
+def _protect(address: int, size: int, access: int) -> None:
+    if _libc.mprotect(address, size, access):
+        raise OSError(ctypes.get_errno(), "cannot set up guard pages")
+
+
+class GuardedBuffer:
+    """One operand in memory. `array` is the strided view that a kernel gets."""
+
+    def __init__(self, name: str, tensor: Tensor, placement: Placement) -> None:
+        self.name = name
+        self.tensor = tensor
+        self.poison = placement.poison
+        storage = tensor.dtype.storage
+        origin, length = (n * storage.itemsize for n in span(tensor.shape, tensor.strides))
+        alignment = max(placement.alignment, storage.itemsize)
+        room = length + placement.overread + alignment - storage.itemsize
+        size = -(-room // mmap.PAGESIZE) * mmap.PAGESIZE
+        self._pages = _reused_pages(name, size) if size <= _LARGEST_REUSED else _Pages(size)
+        if placement.flush_with_end:
+            offset = (size - placement.overread - length + origin) // alignment * alignment
+        else:
+            offset = -(-origin // alignment) * alignment
+        self._pages.bytes.fill(self.poison)
+        byte_strides = [stride * storage.itemsize for stride in tensor.strides]
+        self.array: Array = np.ndarray(
+            tensor.shape, storage, self._pages.bytes, offset, byte_strides
+        )
+        self.address = self._pages.address + offset
+        self._start = offset - origin
+        self._length = length
+
+    @property
+    def poison_element(self) -> int:
+        """The bits of an element that nothing has written."""
+        return int.from_bytes(bytes([self.poison]) * self.array.itemsize)
+
+    def set_writable(self, writable: bool) -> None:
+        access = mmap.PROT_READ | (mmap.PROT_WRITE if writable else 0)
+        _protect(self._pages.address, self._pages.bytes.size, access)
+
+    def find_stray_write(self) -> str | None:
+        """Say where a byte outside the elements has changed. This overwrites the elements."""
+        self.array.view(f"u{self.array.itemsize}")[...] = self.poison_element
+        memory = self._pages.bytes
+        if memory.min() == self.poison == memory.max():
+            return None
+        return self.locate(self._pages.address + int(np.argmax(memory != self.poison)))
+
+    def locate(self, address: int) -> str | None:
+        """Describe an address in or near this buffer, or return None for one elsewhere."""
+        pages = self._pages
+        if not -pages.guard <= address - pages.address < pages.bytes.size + pages.guard:
+            return None
+        offset = address - pages.address - self._start
+        if offset < 0:
+            return f"{counted(-offset, 'byte')} before the start of the {self.name}"
+        if offset == self._length:
+            return f"just past the end of the {self.name}"
+        if offset > self._length:
+            return f"{counted(offset - self._length, 'byte')} past the end of the {self.name}"
+        return f"at byte {offset} of the {self.name}"

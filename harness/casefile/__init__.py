@@ -1,0 +1,1 @@
+"""Reads case files: YAML text, then written fields, then expanded cases."""

@@ -1,0 +1,111 @@
+"""Finds case files and loads them into one suite with unique ids."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from importlib import resources
+from pathlib import Path
+from typing import TypeAlias
+
+from ..errors import InputError, suggest
+from ..model.case import Case
+from ..text import printable
+from .document import Node, Problems, parse_document, read_document
+from .expand import Located, expand, planned_rows
+from .parser import MAX_CASES, Parser
+
+BUILTIN = "builtin:"
+DEFAULT_SUITE = "builtin:core"
+DEFAULT_MAX_BYTES = 2 << 30
+SUFFIXES = (".yaml", ".yml")
+CONFIG_NAMES = ("kernelgate.yaml", "kernelgate.yml")
+
+# Cases by id, in the order in which they run.
+Suite: TypeAlias = dict[str, Case]
+
+
+def load_suite(sources: Iterable[str | Path], max_bytes: int = DEFAULT_MAX_BYTES) -> Suite:
+    """Load files, folders and `builtin:NAME`. One InputError lists the problems of them all."""
+    found: dict[str, Located] = {}
+    errors = []
+    for path in dict.fromkeys(path for source in sources for path in case_files(source)):
+        problems = Problems(printable(str(path)))
+        try:
+            _add_cases(read_document(path, problems), path, problems, max_bytes, found)
+        except InputError as error:
+            errors.append(str(error))
+    if errors:
+        raise InputError("\n".join(errors))
+    return {case_id: located.case for case_id, located in found.items()}
+
+
+def parse_suite(text: str, name: str = "case") -> Suite:
+    """Load cases from YAML text. Files are relative to the working folder."""
+    found: dict[str, Located] = {}
+    problems = Problems(name)
+    _add_cases(
+        parse_document(text.encode(), problems), Path(name), problems, DEFAULT_MAX_BYTES, found
+    )
+    return {case_id: located.case for case_id, located in found.items()}
+
+
+def _add_cases(
+    root: Node, path: Path, problems: Problems, max_bytes: int, found: dict[str, Located]
+) -> None:
+    defaults, blocks = Parser(problems, path.parent, max_bytes).file(root)
+    room = MAX_CASES - len(found)
+    for block, rows in planned_rows(defaults, blocks, printable(path.stem), problems, room):
+        for located in expand(block, rows, defaults, problems, max_bytes):
+            case_id = located.case.make_id()
+            first = found.setdefault(case_id, located)
+            if first is not located and first.case != located.case:
+                clash = (
+                    f"a different case at {first.source}:{first.line} has the same id, {case_id}"
+                )
+                problems.add(located.line, f"{clash}; rename one", topic="id")
+    problems.raise_if_any()
+
+
+def builtin_suites() -> dict[str, Path]:
+    folder = Path(str(resources.files("kernelgate.cases")))
+    entries = (path for path in sorted(folder.iterdir()) if not path.name.startswith("_"))
+    return {path.stem: path for path in entries}
+
+
+def case_files(source: str | Path) -> Iterator[Path]:
+    if str(source).startswith(BUILTIN):
+        name, suites = str(source).removeprefix(BUILTIN), builtin_suites()
+        if name.lower() not in suites:
+            raise InputError(f"there is no suite {source}; {suggest(name, suites)}")
+        source = suites[name.lower()]
+    path = Path(source)
+    if not path.exists():
+        hint = f"; did you mean {BUILTIN}{source}?" if str(source) in builtin_suites() else ""
+        raise InputError(f"{source}: no such file or folder{hint}")
+    if not path.is_dir():
+        yield path
+        return
+    files = [file for file in sorted(path.rglob("*")) if is_case_file(file.relative_to(path))]
+    if not files:
+        raise InputError(f"{source}: this folder has no {' or '.join(SUFFIXES)} case files")
+    yield from files
+
+
+def is_case_file(path: Path) -> bool:
+    hidden = any(part.startswith(".") for part in path.parts)
+    return path.suffix.lower() in SUFFIXES and path.name not in CONFIG_NAMES and not hidden
+
+
+def select(suite: Suite, texts: Sequence[str]) -> Suite:
+    """Keep the cases with a tag, or a part of the id, in `texts`. A whole id picks only itself."""
+    exact = {text for text in texts if text in suite}
+    parts = [text.lower() for text in texts if text not in exact]
+    if not exact and not parts:
+        return suite
+    chosen = {
+        case_id: case
+        for case_id, case in suite.items()
+        if case_id in exact
+        or any(part in case_id.lower() or part in map(str.lower, case.tags) for part in parts)
+    }
+    if not chosen:
+        raise InputError(f"-k {' '.join(texts)} selects none of the {len(suite):,} cases")
+    return chosen

@@ -1,0 +1,115 @@
+"""The pydantic types that case files and configs share, and errors that point at a line."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any, get_args
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    PlainValidator,
+    ValidationError,
+    WithJsonSchema,
+    model_validator,
+)
+
+from ..errors import suggest
+from ..model.words import LIBRARY_PREFIX, Word
+from .document import Node, folded_key
+
+
+class Strict(BaseModel):
+    """A mapping whose keys are known, in any letter case."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fold_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        folded = {folded_key(key): value for key, value in data.items()}
+        if len(folded) < len(data):
+            raise ValueError("a key is repeated in another spelling")
+        return folded
+
+
+def word(kind: type[Word]) -> Any:
+    """The type of an enumeration that takes every spelling."""
+
+    def read(value: Any) -> Word:
+        if not isinstance(value, str):
+            raise ValueError(f"expected one of {', '.join(kind)}")
+        return kind.read(value)
+
+    spellings = "|".join(re.sub(r"[-_]", "", spelling) for spelling in kind.spellings())
+    loose = re.sub(r"\w", r"\g<0>[-_ ]?", spellings)
+    pattern = re.sub(
+        r"[A-Za-z]", lambda m: f"[{m[0].lower()}{m[0].upper()}]", f"{LIBRARY_PREFIX}({loose})$"
+    )
+    schema = {"anyOf": [{"enum": list(kind)}, {"type": "string", "pattern": pattern}]}
+    return Annotated[kind, PlainValidator(read), WithJsonSchema(schema)]
+
+
+def describe(
+    error: ValidationError, node: Node, label: str, root: Any
+) -> Iterator[tuple[int, str]]:
+    """A line and a sentence for each of pydantic's complaints about `node`, whose type is `root`."""
+    for problem in error.errors():
+        line, path, place = node.line, [label] if label else [], node
+        for step in problem["loc"]:
+            if isinstance(place.value, dict):
+                key = next((k for k in place.value if step in (k, folded_key(k))), None)
+                if key is not None:
+                    line, place = place.line_of(key), place.value[key]
+                    path.append(key)
+            elif (
+                isinstance(place.value, list) and isinstance(step, int) and step < len(place.value)
+            ):
+                place = place.value[step]
+                line = place.line
+        last = str(problem["loc"][-1]) if problem["loc"] else ""
+        if problem["type"] == "extra_forbidden":
+            message = (
+                f"unknown key '{path.pop()}'; {suggest(last, _keys_at(root, problem['loc'][:-1]))}"
+            )
+        elif problem["type"] == "missing":
+            message = f"'{last}' is missing"
+        else:
+            message = _sentence(problem["type"], problem["msg"], problem["input"])
+        yield line, f"{'.'.join(path)}: {message}" if path else message
+
+
+def _sentence(kind: str, message: str, value: Any) -> str:
+    if kind == "value_error":
+        return message.removeprefix("Value error, ")
+    if value is None:
+        return "a value is missing"
+    message = re.sub(r", unable to .*| or instance of .*", "", message)
+    message = message.replace("Input should be", "expected").replace("valid dictionary", "mapping")
+    message = message.replace("a valid integer", "an integer").replace("valid ", "")
+    shown = (
+        f"'{value[:40]}'"
+        if isinstance(value, str)
+        else {list: "a list", dict: "a mapping"}.get(type(value))
+    )
+    return f"{message}, not {shown}" if shown else message
+
+
+def _keys_at(annotation: Any, steps: tuple[int | str, ...]) -> list[str]:
+    """The keys of the model that `steps` lead to, through any lists and mappings."""
+    model = _model_in(annotation)
+    if model is None:
+        return []
+    for place, step in enumerate(steps):
+        field = model.model_fields.get(str(step))
+        if field and (keys := _keys_at(field.annotation, steps[place + 1 :])):
+            return keys
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    if not get_args(annotation):
+        is_model = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+        return annotation if is_model else None
+    return next(filter(None, map(_model_in, get_args(annotation))), None)

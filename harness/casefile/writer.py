@@ -1,0 +1,75 @@
+"""Writes a case back out, as plain data or as a case file."""
+
+from enum import Enum
+from math import isfinite
+from typing import Any
+
+import numpy as np
+import yaml
+
+from ..model.case import Case
+from ..model.dtypes import DType
+from ..model.tensor import Literal, Tensor
+
+
+def case_fields(
+    case: Case, *, defaults: bool = False, most_values: int | None = None
+) -> dict[str, Any]:
+    """The case as a case file would hold it. Data beyond `most_values` is given as its digest."""
+    flat: dict[str, Any] = {
+        key: getattr(case, key) for key in ("name", "op", "mode", "dtype", "layout")
+    }
+    if defaults:
+        held = vars(case)
+        flat |= {key: held[key] for key in case.defaults() if case.applies(key, held)}
+    for name, tensor in (*case.operands.items(), ("output", case.output)):
+        if f"{name}.shape" in case.operand_fields:
+            flat[f"{name}.shape"] = tensor.shape
+        if defaults and tensor.fill:
+            flat[f"{name}.fill"] = tensor.fill
+    nested: dict[str, Any] = {}
+    for path, value in (flat | case.settings()).items():
+        parent, _, key = path.rpartition(".")
+        if isinstance(value, Literal):
+            tensor = getattr(case, parent)
+            if most_values is None or tensor.size <= most_values:
+                value = literal_numbers(tensor)
+            else:
+                key, value = ("file", value.file) if value.file else ("digest", value.digest)
+        (nested.setdefault(parent, {}) if parent else nested)[key] = _plain(value)
+    if case.tags:
+        nested["tags"] = list(case.tags)
+    for key, rules in (("tolerance", case.tolerance), ("bench", case.bench)):
+        if rules:
+            nested[key] = rules.stated()
+    return nested
+
+
+def literal_numbers(tensor: Tensor) -> list[int | float | str]:
+    """The shortest numbers that read back exactly. JSON has no NaN, so that is a word."""
+    stored = tensor.literal()
+    assert stored is not None
+    if tensor.dtype is DType.BFLOAT16:
+        stored = tensor.dtype.decode(stored).astype(np.float32)
+    numbers = (float(str(element)) for element in stored.ravel())
+    return [
+        str(n) if not isfinite(n) else int(n) if n.is_integer() and abs(n) < 1e9 else n
+        for n in numbers
+    ]
+
+
+def _plain(value: Any) -> Any:
+    return (
+        value.value
+        if isinstance(value, Enum)
+        else list(value)
+        if isinstance(value, tuple)
+        else value
+    )
+
+
+def case_file_text(case: Case) -> str:
+    document = {"cases": [case_fields(case)]}
+    return yaml.safe_dump(
+        document, sort_keys=False, default_flow_style=None, width=100, allow_unicode=True
+    )

@@ -1,0 +1,1 @@
+"""Judges an output against what is expected of it."""

@@ -1,0 +1,74 @@
+"""The kernelgate command."""
+
+import importlib
+import os
+import signal
+import sys
+
+import click
+
+from ..errors import InputError
+from ..text import printable_lines
+from ..version import VERSION
+
+NO_VERDICT = 2
+
+# Each command's module and summary. A module is imported only when its command is used.
+_COMMANDS = {
+    "run": ("run", "Check backends against the reference, and gate on the results."),
+    "list": ("cases", "Print the id of each case."),
+    "schema": ("cases", "Print the JSON Schema of case files."),
+    "include-dir": ("cases", "Print the folder that holds kernelgate.h."),
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module, summary = _COMMANDS[cmd_name]
+        function = f"{cmd_name.replace('-', '_')}_command"
+        command: click.Command = getattr(importlib.import_module(f".{module}", __name__), function)
+        command.help = f"{summary}\n\n{command.callback.__doc__ or ''}"
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION, prog_name="kernelgate")
+def kernelgate() -> None:
+    """A conformance harness for resize and warp kernels.
+
+    Exit status 0 means that the gate passes, 1 that it does not, and 2 that there is no verdict.
+    """
+
+
+def main() -> None:
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) is signal.SIG_DFL:
+            signal.signal(ending, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        status = kernelgate.main(prog_name="kernelgate", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        status = NO_VERDICT
+    except click.Abort:
+        status = _refuse("interrupted")
+    except InputError as error:
+        status = _refuse(str(error))
+    except OSError as error:
+        status = _refuse(f"{os.fsdecode(error.filename or 'the system')}: {error.strerror}")
+    sys.exit(status)
+
+
+def _refuse(message: str) -> int:
+    click.echo(printable_lines(message), err=True)
+    return NO_VERDICT

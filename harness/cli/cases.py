@@ -1,0 +1,35 @@
+"""Commands that run nothing: list, schema and include-dir."""
+
+import json
+from pathlib import Path
+
+import click
+
+from ..backends.abi import INCLUDE_DIR
+from ..backends.config import Project
+from ..casefile.loader import DEFAULT_SUITE, load_suite, select
+from ..casefile.schema import case_file_schema
+from . import options
+
+
+@click.command()
+@options.cases
+@options.keywords
+@options.config
+@options.max_bytes
+def list_command(
+    sources: tuple[str, ...], keywords: tuple[str, ...], config: Path | None, max_bytes: int
+) -> None:
+    """CASES are files, folders or builtin:NAME."""
+    suite = load_suite(sources or Project(config).cases or [DEFAULT_SUITE], max_bytes)
+    click.echo("\n".join(select(suite, keywords)))
+
+
+@click.command()
+def schema_command() -> None:
+    click.echo(json.dumps(case_file_schema(), indent=2))
+
+
+@click.command()
+def include_dir_command() -> None:
+    click.echo(INCLUDE_DIR)

@@ -1,0 +1,60 @@
+"""The end of every command that makes a run: gate it, save it and say how it went."""
+
+from collections import Counter
+from collections.abc import Collection
+from pathlib import Path
+
+from rich.console import Console
+
+from ..gate.ledger import Change, Ledger
+from ..reports.folder import REPORT_FILE, save_run
+from ..reports.terminal import make_console, print_headline, print_summary
+from ..results.result import Status
+from ..results.run import Run
+from ..text import counted, printable
+
+_SHOWN_CHANGES = 30
+
+
+def conclude(
+    run: Run,
+    out: Path,
+    ledger: Ledger | None = None,
+    *,
+    update: bool = False,
+    ruled: Collection[tuple[str, str]] = (),
+) -> int:
+    """Returns the exit status."""
+    if ledger:
+        run.baseline = str(ledger.path)
+        ledger.add_lost(run)
+    console = make_console()
+    try:
+        save_run(run, out)
+    finally:
+        print_summary(run, console)
+    updating = ledger is not None and update and not run.why_no_verdict()
+    if ledger and updating:
+        _print_changes(ledger.update(run, ruled), ledger.path, console)
+    else:
+        print_headline(run, console)
+    console.print(f"Report: {printable(str(out / REPORT_FILE))}")
+    return 0 if updating else run.exit_status
+
+
+def _print_changes(changes: list[Change], path: Path, console: Console) -> None:
+    """Newly recorded passes come last, because they are the least worth reading."""
+    console.print()
+    changes.sort(
+        key=lambda c: c.before is None and c.after is not None and c.after.status == Status.PASS
+    )
+    for change in changes[:_SHOWN_CHANGES]:
+        outcomes = f"{change.before or 'not recorded'} -> {change.after or 'removed'}"
+        console.print(printable(f"  {change.backend} {change.case}: {outcomes}"))
+    if len(changes) > _SHOWN_CHANGES:
+        console.print(f"  and {counted(len(changes) - _SHOWN_CHANGES, 'more change')}")
+    kinds = Counter(
+        "added" if not c.before else "changed" if c.after else "removed" for c in changes
+    )
+    summary = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items()) or "nothing changed"
+    console.print(printable(f"Baseline {path}: {summary}."), style="bold")

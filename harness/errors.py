@@ -1,0 +1,32 @@
+"""The exceptions that cross kernelgate's boundaries."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class Unsupported(Exception):
+    """Raised by a Python kernel or an adapter to decline a case. The message says why."""
+
+
+class InputError(ValueError):
+    """Something the user gave cannot be used. The message names the cause, one problem a line."""
+
+
+class Unavailable(InputError):
+    """A backend will not load here. The message gives the remedy where there is one."""
+
+
+class FieldError(InputError):
+    """A case is impossible. `field` is the one to blame, so that its line can be shown."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+def suggest(word: str, valid: Iterable[str]) -> str:
+    """Name the valid word nearest to a wrong one, or all of them if none is near."""
+    by_folded = {choice.lower(): choice for choice in valid}
+    if nearest := get_close_matches(word.lower(), by_folded, n=1):
+        return f"did you mean '{by_folded[nearest[0]]}'?"
+    return f"expected one of {', '.join(by_folded.values())}"

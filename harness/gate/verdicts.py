@@ -1,0 +1,61 @@
+"""The gate's view of one result."""
+
+from collections.abc import Sequence
+from math import inf
+from typing import Any
+
+from ..backends.config import KnownRule
+from ..model.case import Case
+from ..results.result import Result, Status, Verdict
+from .baseline import RULED, Outcome
+
+
+def matching_rules(
+    rules: Sequence[KnownRule], case: Case, traits: dict[str, Any]
+) -> list[KnownRule]:
+    return [rule for rule in rules if any(each.matches(case, traits) for each in rule.when)]
+
+
+def decide(result: Result, rules: Sequence[KnownRule], recorded: Outcome | None) -> None:
+    """Set the result's verdict. `rules` are those that match its case."""
+    if recorded and not result.ran:
+        verdict, reason = Verdict.LOST, f"the baseline has {recorded}"
+    elif recorded and recorded != RULED:
+        verdict, reason = _by_baseline(result, recorded), f"the baseline has {recorded}"
+        if verdict is Verdict.KNOWN:
+            by_rule, why = _by_rules(result, rules)
+            reason = why if by_rule is Verdict.KNOWN else "recorded in the baseline"
+    else:
+        verdict, reason = _by_rules(result, rules)
+    result.verdict, result.verdict_reason = (
+        verdict,
+        None if verdict is Verdict.OK else reason or None,
+    )
+
+
+def _by_baseline(result: Result, recorded: Outcome) -> Verdict:
+    if recorded.status == Status.PASS:
+        return Verdict.NEW if result.is_failure else Verdict.OK
+    if not result.is_failure:
+        return Verdict.FIXED
+    return Verdict.KNOWN if recorded.covers(result) else Verdict.WORSE
+
+
+def _by_rules(result: Result, rules: Sequence[KnownRule]) -> tuple[Verdict, str]:
+    if not result.ran and (skipping := [rule for rule in rules if not rule.run]):
+        return Verdict.KNOWN, skipping[0].reason
+    if not result.is_failure:
+        return Verdict.OK, ""
+    outcomes = sorted(((_outcome(rule), rule) for rule in rules), key=lambda pair: pair[0].ceiling)
+    for outcome, rule in outcomes:
+        if outcome.covers(result):
+            return Verdict.KNOWN, rule.reason
+    if outcomes:
+        outcome, rule = outcomes[-1]
+        return Verdict.WORSE, f"the known deviation allows only {outcome}: {rule.reason}"
+    return Verdict.NEW, ""
+
+
+def _outcome(rule: KnownRule) -> Outcome:
+    failure = rule.failure if rule.status is Status.FAIL else None
+    return Outcome(rule.status, failure, inf if rule.max_error is None else rule.max_error)

@@ -1,0 +1,54 @@
+"""The small records that say how strictly a result is judged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """Stated error rules. Exactly those that are not None apply."""
+
+    epsilon: float | None = None
+    max_avg_error: float | None = None
+    max_avg_biased_error: float | None = None
+    atol: float | None = None
+    rtol: float | None = None
+
+    def stated(self) -> dict[str, float]:
+        return {rule: limit for rule, limit in vars(self).items() if limit is not None}
+
+
+@dataclass(frozen=True)
+class Precision:
+    """What a backend declares about its arithmetic, which widens the derived limits."""
+
+    extra_roundings: int = 0
+    float32_arithmetic: bool = False
+
+    def __or__(self, other: "Precision") -> "Precision":
+        return Precision(
+            max(self.extra_roundings, other.extra_roundings),
+            self.float32_arithmetic or other.float32_arithmetic,
+        )
+
+
+@dataclass(frozen=True)
+class Bench:
+    """How a case is timed, and the budgets that it must keep."""
+
+    warmup: int | None = None
+    iterations: int | None = None
+    p99_us: float | Mapping[str, float] | None = None
+    max_ratio: Mapping[str, float] = field(default_factory=dict)
+
+    def stated(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if value not in (None, {})}
+
+
+@dataclass(frozen=True)
+class Quant:
+    """A stored value q stands for scale * (q - zero_point)."""
+
+    scale: float = 1.0
+    zero_point: int = 0

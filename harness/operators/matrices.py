@@ -1,0 +1,60 @@
+"""Generated warp matrices. Only + - * / are used, so they are the same on every machine."""
+
+import numpy as np
+
+from ..buffers.random import Stream
+from ..model.dtypes import Array
+from ..model.layouts import Extent
+from ..model.tensor import Tensor
+from ..model.words import MatrixFill
+
+
+def matrix_data(tensor: Tensor, source: Extent, result: Extent, stream: Stream) -> Array:
+    """One matrix per item, each mapping the pixels of `result` to positions in `source`."""
+    if (literal := tensor.literal()) is not None:
+        return literal
+    noise = 2 * stream.uniform(9 * result.n).reshape(-1, 3, 3) - 1
+    match tensor.fill:
+        case MatrixFill.ZEROS:
+            matrices = np.zeros_like(noise)
+        case MatrixFill.IDENTITY:
+            matrices = np.broadcast_to(np.eye(3), noise.shape)
+        case MatrixFill.PERSPECTIVE:
+            matrices = _fitted(np.eye(3) + 0.2 * noise, source, result)
+        case MatrixFill.AFFINE:
+            noise[:, 2] = 0
+            matrices = _fitted(np.eye(3) + 0.4 * noise, source, result)
+        case MatrixFill.WILD:
+            matrices = _fitted(_wild(noise), source, result)
+        case _:
+            matrices = _with_pole(noise, source, result)
+    return tensor.aliased(tensor.dtype.encode(matrices))
+
+
+def _wild(noise: Array) -> Array:
+    """Rotated, mirrored and several images wide. The denominator has either sign, but no zero."""
+    matrices = 4 * noise
+    matrices[:, 2, :2] = 0.3 * noise[:, 2, :2]
+    matrices[:, 2, 2] = np.copysign(1, noise[:, 2, 2])
+    return matrices
+
+
+def _fitted(unit: Array, source: Extent, result: Extent) -> Array:
+    """Turn maps between squares from -1 to 1 into maps between pixels."""
+    matrices = unit.copy()
+    for column, length in enumerate((result.w, result.h)):
+        matrices[:, :, 2] += matrices[:, :, column] * (1 / length - 1)
+        matrices[:, :, column] *= 2 / length
+    for row, length in enumerate((source.w, source.h)):
+        matrices[:, row] = matrices[:, row] * (length / 2) + matrices[:, 2] * ((length - 1) / 2)
+    return matrices
+
+
+def _with_pole(noise: Array, source: Extent, result: Extent) -> Array:
+    """The denominator is exactly 0 on a diagonal through the middle of the output."""
+    matrices = np.zeros_like(noise)
+    matrices[:, 2] = 1, -1, result.h // 2 - result.w // 2
+    for row, length in enumerate((source.w, source.h)):
+        wobble = noise[:, row] * (length / 4, length / 4, length)
+        matrices[:, row] = wobble + matrices[:, 2] * ((length - 1) / 2)
+    return matrices

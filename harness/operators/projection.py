@@ -1,0 +1,84 @@
+"""Where a perspective matrix sends output pixels, and how sure floating point can be of it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..model.dtypes import Array, DType
+from ..model.layouts import Extent
+from ..model.words import Border
+
+# A denominator that has lost this factor to cancellation counts as near its pole.
+_POLE_CANCELLATION = 16
+
+
+@dataclass(frozen=True)
+class Coordinate:
+    """One axis of the sampled positions. Every array is [item, row, column]."""
+
+    position: Array
+    drift: Array
+    # No rounding error could bring a tap inside the image.
+    far: Array
+
+
+@dataclass(frozen=True)
+class Projection:
+    x: Coordinate
+    y: Coordinate
+    # The position may not be finite.
+    at_pole: Array
+    near_pole: Array
+
+    @classmethod
+    def of(
+        cls,
+        matrices: Array,
+        rows: slice,
+        columns: slice,
+        source: Extent,
+        *,
+        radius: int,
+        unit: float,
+    ) -> Self:
+        xs = np.arange(columns.start, columns.stop)
+        ys = np.arange(rows.start, rows.stop)[:, None]
+        entries = matrices.transpose(2, 1, 0)[..., None, None]
+        with np.errstate(all="ignore"):
+            sums = entries[0] * xs + entries[1] * ys + entries[2]
+            sizes = np.abs(entries[0]) * xs + np.abs(entries[1]) * ys + np.abs(entries[2])
+            errors = 4 * unit * sizes
+            w, w_error = np.abs(sums[2]), errors[2]
+            overflows = ~(
+                np.maximum(sizes.max(axis=0), sizes[:2].max(axis=0) / w) < DType.FLOAT32.range[1]
+            )
+            at_pole = (w <= w_error) | overflows
+            coordinates = []
+            for top, error, length in zip(sums[:2], errors[:2], (source.w, source.h), strict=True):
+                position = top / sums[2]
+                drift = (error + np.abs(position) * w_error) / (w - w_error) + 4 * unit * length
+                far = np.abs(top) - error >= (length + radius) * (w + w_error)
+                far |= ~np.isfinite(top) | np.isnan(w)
+                position = np.where(np.isfinite(position), position, 2.0**52).clip(
+                    -(2.0**52), 2.0**52
+                )
+                coordinates.append(Coordinate(position, np.where(at_pole, np.inf, drift), far))
+        return cls(coordinates[0], coordinates[1], at_pole, w * _POLE_CANCELLATION < sizes[2])
+
+
+def border_index(index: Array, length: int, border: Border) -> Array:
+    """The pixel that stands in for each index. Under a constant border that is any valid one."""
+    mapped: Array
+    match border:
+        case Border.WRAP:
+            mapped = index % length
+        case Border.REFLECT:
+            phase = index % (2 * length)
+            mapped = np.minimum(phase, 2 * length - 1 - phase)
+        case Border.REFLECT_101 if length > 1:
+            phase = index % (2 * length - 2)
+            mapped = np.minimum(phase, 2 * length - 2 - phase)
+        case _:
+            mapped = np.minimum(np.maximum(index, 0), length - 1)
+    return mapped

@@ -1,0 +1,1 @@
+"""Renders a saved run for people and for CI systems."""

@@ -1,0 +1,99 @@
+"""The summary that a run prints."""
+
+from collections import Counter
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ..results.findings import Finding, findings, known_deviations
+from ..results.run import COLUMNS, Run
+from ..text import counted, printable, printable_lines
+from .wording import backend_label, banner, finding_lines, headline
+
+_SHOWN_FINDINGS = 12
+_SHOWN_REASONS = 3
+_STATE_STYLES = {0: "bold green", 1: "bold red", 2: "bold yellow"}
+
+
+def make_console(*, stderr: bool = False) -> Console:
+    """Nothing printed is read as markup, and long ids are never broken."""
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def print_summary(run: Run, console: Console) -> None:
+    _print_known(run, console)
+    found = findings(run)
+    for finding in found[:_SHOWN_FINDINGS]:
+        print_finding(run, finding, console)
+    if hidden := found[_SHOWN_FINDINGS:]:
+        console.print(f"The report has {counted(len(hidden), 'more finding')}.\n")
+    console.print(_tally(run))
+    _print_unsupported(run, console)
+    for name, reason in run.missing.items():
+        console.print(
+            Text.assemble((f"{printable(name)} is missing: ", "yellow"), printable_lines(reason))
+        )
+    for note in run.notes:
+        console.print(f"Note: {printable(note)}.")
+
+
+def print_headline(run: Run, console: Console) -> None:
+    state, detail = headline(run)
+    console.print(
+        Text.assemble("\n", (f"{state}: ", _STATE_STYLES[run.exit_status]), f"{printable(detail)}.")
+    )
+
+
+def print_finding(run: Run, finding: Finding, console: Console) -> None:
+    example = finding.example
+    where = printable(f" {example.case} on {backend_label(run, example.backend)}")
+    console.print(Text.assemble((banner(example), "bold red"), (where, "bold")))
+    for label, text in finding_lines(run, finding):
+        indented = printable_lines(text).replace("\n", "\n" + " " * 17)
+        style = "bold" if label == "likely cause" else ""
+        console.print(Text.assemble((f"  {label:<15}", "dim"), (indented, style)))
+    console.print()
+
+
+def _print_known(run: Run, console: Console) -> None:
+    backend = None
+    for finding in known_deviations(run):
+        if finding.backend != backend:
+            backend = finding.backend
+            label = printable(backend_label(run, backend))
+            console.print(
+                Text.assemble(("KNOWN", "bold yellow"), (f" deviations of {label}", "bold"))
+            )
+        console.print(
+            Text.assemble((f"{len(finding.results):>7,}  ", "yellow"), printable(finding.cause))
+        )
+    if backend:
+        console.print()
+
+
+def _tally(run: Run) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    table.add_column("backend", overflow="fold")
+    for name in COLUMNS:
+        table.add_column(name, justify="right", no_wrap=True)
+    styles = {"pass": "green", "converted": "green", "known": "yellow", "failing": "bold red"}
+    for name, counts in run.tally().items():
+        cells = (
+            Text(f"{n:,}", styles.get(column, "") if n else "dim") for column, n in counts.items()
+        )
+        table.add_row(Text(printable(backend_label(run, name))), *cells)
+    return table
+
+
+def _print_unsupported(run: Run, console: Console) -> None:
+    """Someone who tests one kernel should see what a green run did not cover."""
+    if len(run.backends) != 1:
+        return
+    reasons = Counter(
+        result.reason for result in run.results if not result.ran and not result.fails_gate
+    )
+    if reasons:
+        console.print("\nMost often unsupported because:", style="dim")
+    for reason, count in reasons.most_common(_SHOWN_REASONS):
+        console.print(f"{count:>7,}  {printable(reason or '')}", style="dim")

@@ -1,0 +1,99 @@
+"""The sentences that all reports share."""
+
+from collections import Counter
+from typing import Any
+
+from ..results.findings import Finding, findings, rerun_command
+from ..results.result import Result, Status, Verdict
+from ..results.run import Run
+from ..text import counted
+
+_VERDICT_NOUNS = {
+    Verdict.NEW: "new failure",
+    Verdict.WORSE: "worse result",
+    Verdict.FIXED: "fixed failure",
+    Verdict.LOST: "lost result",
+}
+
+
+def headline(run: Run) -> tuple[str, str]:
+    """The gate's state in a few words, and the reason for it."""
+    if reason := run.why_no_verdict():
+        return "No verdict", reason
+    red = Counter(result.verdict for result in run.results if result.fails_gate)
+    if red:
+        changes = ", ".join(
+            counted(n, _VERDICT_NOUNS.get(v, f"{v} result")) for v, n in red.items()
+        )  # type: ignore[call-overload]
+        stopped = "" if run.complete else "; stopped at the first"
+        return "Gate failed", f"{changes}, in {counted(len(findings(run)), 'finding')}{stopped}"
+    passed = sum(result.status == Status.PASS for result in run.results)
+    known = sum(result.verdict == Verdict.KNOWN for result in run.results)
+    detail = f"{counted(passed, 'result')} passed"
+    return "Gate passed", f"{detail}, and {known:,} show known deviations" if known else detail
+
+
+def backend_label(run: Run, name: str) -> str:
+    version = run.backends[name].version if name in run.backends else None
+    return f"{name} {version}" if version else name
+
+
+def number(value: float | None) -> str:
+    """A saved run writes what is not finite as null."""
+    return "not finite" if value is None else f"{value:.7g}"
+
+
+def measurements(result: Result) -> list[tuple[str, str]]:
+    """The evidence of one result, as labelled lines."""
+    lines = [("reason", result.reason)] if result.reason else []
+    limits = result.limits or {}
+    if result.avg_error and result.biased_error is not None and result.avg_error != float("inf"):
+        text = f"{result.avg_error:.3g}"
+        if "max_avg_error" in limits:
+            text += f", limit {limits['max_avg_error']:g}"
+        one_sided = abs(result.biased_error) > 0.8 * result.avg_error
+        shade = f": the output is too {'dark' if result.biased_error < 0 else 'bright'}" * one_sided
+        lines.append(("average error", f"{text} (signed {result.biased_error:+.3g}{shade})"))
+    if result.worst:
+        lines.append(("worst pixel", _worst_pixel(result.worst, limits)))
+    if result.via:
+        lines.append(("via", result.via))
+    if result.verdict_reason and result.fails_gate:
+        lines.append(("expected", result.verdict_reason))
+    return lines
+
+
+def _worst_pixel(worst: dict[str, Any], limits: dict[str, Any]) -> str:
+    n, c, y, x = worst["index"]
+    text = (
+        f"n={n} y={y} x={x} c={c}: got {number(worst['got'])}, expected {number(worst['expected'])}"
+    )
+    if accepted := worst.get("accepted"):
+        low, high = map(number, accepted)
+        return f"{text}, accepted {low}" if low == high else f"{text}, accepted {low} to {high}"
+    stated = (f"{rule} {limits[rule]:g}" for rule in ("epsilon", "atol", "rtol") if rule in limits)
+    return ", ".join([text, *stated])
+
+
+def finding_lines(run: Run, finding: Finding) -> list[tuple[str, str]]:
+    """Evidence, cause and next step."""
+    example, reduction = finding.example, finding.reduction
+    lines = measurements(example)
+    if example.diagnosis or not example.is_failure:
+        lines.append(("likely cause" if example.is_failure else "meaning", finding.cause))
+    if example.log:
+        lines.append(("it printed", "\n".join(example.log.splitlines()[-12:])))
+    if len(finding.results) > 1:
+        lines.append(("likewise", counted(len(finding.results) - 1, "more case")))
+    if reduction:
+        lines.append(("smallest case", reduction.sentence))
+    if reduction or example.case in run.cases:
+        lines.append(("reproduce", reduction.command if reduction else rerun_command(run, example)))
+    if reduction and reduction.script_file:
+        lines.append(("library alone", reduction.script_file))
+    return lines
+
+
+def banner(result: Result) -> str:
+    """The word that opens a finding."""
+    return (result.status if result.verdict == Verdict.NEW else result.verdict).upper()

@@ -1,0 +1,1 @@
+"""Results, and the saved run that holds them."""

@@ -1,0 +1,63 @@
+"""Groups a run's results by cause, so that one bug reads as one finding."""
+
+import shlex
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from .result import Result, Verdict
+from .run import Reduction, Run
+
+
+@dataclass(frozen=True)
+class Finding:
+    backend: str
+    cause: str
+    results: list[Result]
+    # The result that stands for them all.
+    example: Result
+    reduction: Reduction | None = None
+
+
+def findings(run: Run) -> list[Finding]:
+    """What fails the gate, largest first."""
+    return _grouped(run, (result for result in run.results if result.fails_gate), cause)
+
+
+def known_deviations(run: Run) -> list[Finding]:
+    known = (result for result in run.results if result.verdict == Verdict.KNOWN)
+    return _grouped(run, known, lambda result: result.verdict_reason or "known")
+
+
+def cause(result: Result) -> str:
+    if result.verdict == Verdict.FIXED:
+        return "recorded failures now pass; record that with --update-baseline"
+    if result.verdict == Verdict.LOST:
+        return f"recorded results no longer run: {result.reason}"
+    return (
+        result.diagnosis.summary
+        if result.diagnosis
+        else f"undiagnosed: {result.kind.replace('_', ' ')}"
+    )
+
+
+def _grouped(run: Run, results: Iterable[Result], label: Callable[[Result], str]) -> list[Finding]:
+    groups: dict[tuple[str, str], list[Result]] = {}
+    for result in results:
+        groups.setdefault((result.backend, label(result)), []).append(result)
+    reduced = {(each.backend, each.case): each for each in run.reductions}
+    pictured = {(each.backend, each.case) for each in run.pictures}
+    found = []
+    for (backend, text), members in groups.items():
+        example = max(
+            members, key=lambda r: ((backend, r.case) in reduced, (backend, r.case) in pictured)
+        )
+        found.append(Finding(backend, text, members, example, reduced.get((backend, example.case))))
+    order = list(dict.fromkeys([*run.backends, *(backend for backend, _ in groups)]))
+    return sorted(found, key=lambda finding: (order.index(finding.backend), -len(finding.results)))
+
+
+def rerun_command(run: Run, result: Result) -> str:
+    info = run.backends.get(result.backend)
+    return shlex.join(
+        [*run.command, "-b", info.argument if info else result.backend, "-k", result.case]
+    )

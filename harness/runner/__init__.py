@@ -1,0 +1,1 @@
+"""Runs tasks on backends, in worker processes that may crash or hang."""

@@ -1,0 +1,37 @@
+"""Collects the outputs of the backend that --against names."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from ..model.case import Case
+from ..results.result import Result, Status
+from .checking import Checking, batches
+from .messages import Ending
+from .pool import Pool, ending_result
+from .tasks import Produce
+
+
+def produce_outputs(
+    pool: Pool, suite: Mapping[str, Case], folder: Path
+) -> Iterator[tuple[str, Path | Result]]:
+    checking, name = Checking(pool), pool.backend.name
+    ids, tasks = {}, []
+    for case_id, case in suite.items():
+        if reason := checking.why_not_run(case, case.traits()):
+            yield case_id, _no_output(name, Result(status=Status.UNSUPPORTED, reason=reason))
+        else:
+            tasks.append(Produce(case, folder / f"{len(tasks)}.npy"))
+            ids[tasks[-1].target] = case_id
+    for done in pool.stream(batches(tasks, lambda task: task.case)):
+        answer = ending_result(done.answer) if isinstance(done.answer, Ending) else done.answer
+        yield (
+            ids[done.task.target],
+            _no_output(name, answer) if isinstance(answer, Result) else done.task.target,
+        )
+
+
+def _no_output(name: str, result: Result) -> Result:
+    status = Status.ERROR if result.ran else Status.UNSUPPORTED
+    return Result(
+        status=status, reason=f"{name} gave no output to compare against: {result.reason}"
+    )

@@ -1,0 +1,164 @@
+"""Checks a suite on one backend, and gives each result its verdict."""
+
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..backends.backend import Backend
+from ..backends.config import KnownRule
+from ..checker.evidence import Evidence
+from ..gate.baseline import Baseline
+from ..gate.verdicts import decide, matching_rules
+from ..model.case import Case
+from ..results.result import Failure, Result, Status
+from .messages import Ending
+from .pool import Pool, ending_result
+from .tasks import Check, Checked
+
+T = TypeVar("T")
+
+_LARGEST_BATCH = 192
+_SMALLEST_BATCH = 24
+_BATCH_BYTES = 32 << 20
+# After this many unexpected hangs the gate is red anyway, and waiting out each one helps nobody.
+_HANGS_BEFORE_IMPATIENCE = 6
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """Another backend's outputs, which take the reference's place."""
+
+    backend: Backend
+    # By case id: a .npy file, or the result that says why there is none.
+    outputs: Mapping[str, Path | Result]
+
+
+@dataclass
+class Record:
+    """All that is known of one case on one backend."""
+
+    task: Check
+    result: Result
+    evidence: Evidence | None = None
+    # It ran first in its worker, so earlier calls played no part.
+    alone: bool = True
+
+    @property
+    def case(self) -> Case:
+        return self.task.case
+
+
+@dataclass
+class Checking:
+    pool: Pool
+    baseline: Baseline = field(default_factory=Baseline)
+    stand_in: StandIn | None = None
+    # Whether every hang must run to its full timeout, as when a baseline is being recorded.
+    patient: bool = False
+
+    def __post_init__(self) -> None:
+        self._rules = self.pool.backend.active_rules()
+        self._hangs = 0
+
+    def task(self, case: Case, traits: dict[str, Any] | None = None) -> Check:
+        backend, traits = self.pool.backend, traits or case.traits()
+        precision = backend.precision(case, traits)
+        if self.stand_in:
+            precision |= self.stand_in.backend.precision(case, traits)
+        return Check(case, precision, case.tolerance or backend.entry.tolerance)
+
+    def rules_for(self, case: Case) -> list[KnownRule]:
+        return matching_rules(self._rules, case, case.traits()) if self._rules else []
+
+    def check(self, suite: Mapping[str, Case]) -> Generator[Record, None, None]:
+        """Yield a record for each case, as it finishes."""
+        planned = []
+        for case_id, case in suite.items():
+            task, declined = self._plan(case_id, case)
+            if declined:
+                yield self._record(case_id, task, Checked(declined))
+            else:
+                planned.append((case_id, task))
+        ids = {id(task): case_id for case_id, task in planned}
+        for done in self.pool.stream(
+            batches([task for _, task in planned], lambda task: task.case)
+        ):
+            record = self._record(ids[id(done.task)], done.task, done.answer)
+            record.alone = done.alone
+            if record.result.status == Status.TIMEOUT and record.result.fails_gate:
+                self._hangs += 1
+                self.pool.impatient = self._hangs >= _HANGS_BEFORE_IMPATIENCE and not self.patient
+            yield record
+
+    def _plan(self, case_id: str, case: Case) -> tuple[Check, Result | None]:
+        """The task, and the result instead if it is not to run."""
+        traits = case.traits()
+        task = self.task(case, traits)
+        if reason := self.why_not_run(case, traits):
+            return task, Result(status=Status.UNSUPPORTED, reason=reason)
+        other = self.stand_in.outputs[case_id] if self.stand_in else None
+        if isinstance(other, Result):
+            return task, replace(other)
+        return replace(task, against=other) if other else task, None
+
+    def why_not_run(self, case: Case, traits: dict[str, Any]) -> str | None:
+        if reason := self.pool.backend.why_unsupported(case, traits):
+            return reason
+        skipping = matching_rules([rule for rule in self._rules if not rule.run], case, traits)
+        return (
+            f"not run, as a known {skipping[0].status}: {skipping[0].reason}" if skipping else None
+        )
+
+    def _record(self, case_id: str, task: Check, answer: Checked | Ending) -> Record:
+        checked = as_checked(answer)
+        checked.result.case, checked.result.backend = case_id, self.pool.backend.name
+        record = Record(task, checked.result, checked.evidence)
+        self.decide(record)
+        return record
+
+    def decide(self, record: Record) -> None:
+        result = record.result
+        may_be_known = result.is_failure or (result.reason or "").startswith("not run")
+        rules = self.rules_for(record.case) if may_be_known else []
+        decide(result, rules, self.baseline.entries.get((result.backend, result.case)))
+
+    def confirm(self, records: Sequence[Record]) -> Iterator[Record]:
+        """Rerun unexpected failures alone. Those that then pass depend on earlier calls."""
+        by_task = {}
+        for record in records:
+            result = record.result
+            settled = record.alone or result.failure == Failure.NONDETERMINISTIC
+            waited_enough = result.status == Status.TIMEOUT and self.pool.impatient
+            if result.is_unexpected_failure and not settled and not waited_enough:
+                task = replace(record.task, with_evidence=False)
+                by_task[id(task)] = task, record
+        for done in self.pool.stream([task] for task, _ in by_task.values()):
+            record = by_task[id(done.task)][1]
+            result = record.result
+            if as_checked(done.answer).result.status == Status.PASS:
+                result.reason = (
+                    f"it passes alone in a fresh process, but after other cases {result.reason}"
+                )
+                result.status, result.failure = Status.FAIL, Failure.ORDER_DEPENDENT
+                self.decide(record)
+            yield record
+
+
+def as_checked(answer: Checked | Ending) -> Checked:
+    return Checked(ending_result(answer)) if isinstance(answer, Ending) else answer
+
+
+def batches(items: Sequence[T], case_of: Callable[[T], Case]) -> Iterator[list[T]]:
+    """Cut a run into batches that depend on its cases alone, so -j never changes a result."""
+    most = min(max(len(items) // 16, _SMALLEST_BATCH), _LARGEST_BATCH)
+    batch: list[T] = []
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += case_of(item).footprint
+        if len(batch) == most or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

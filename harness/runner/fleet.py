@@ -1,0 +1,99 @@
+"""The backends of one command: resolved, built, started and checked to load."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from types import TracebackType
+from typing import Self
+
+from ..backends.config import Project
+from ..backends.resolve import DEFAULT_BACKENDS, resolve
+from ..errors import InputError, Unavailable
+from .pool import Pool
+
+DEFAULT_TIMEOUT = 30.0
+
+# A glob can make dozens of backends, and each idle host holds memory.
+_KEPT_WARM = 6
+_EXTRAS = ("opencv", "torch", "onnxruntime", "tvm")
+
+
+class Fleet:
+    """Hosts start importing on entry, so do other slow work before calling `load`."""
+
+    def __init__(
+        self, arguments: Sequence[str], project: Project, jobs: int, timeout: float
+    ) -> None:
+        self.pools: list[Pool] = []
+        # Why each backend that may be left out did not load.
+        self.missing: dict[str, str] = {}
+        self._project, self._jobs, self._timeout = project, jobs, timeout
+        configured = project.config.backends
+        self._arguments = list(dict.fromkeys(arguments or configured or DEFAULT_BACKENDS))
+        optional = [name for name, entry in configured.items() if entry.optional]
+        self._optional = [] if arguments else optional if configured else list(DEFAULT_BACKENDS)
+
+    def __enter__(self) -> Self:
+        try:
+            for argument in self._arguments:
+                with self._noting_absence(argument):
+                    self._add(argument)
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        self.close()
+
+    def _add(self, argument: str) -> None:
+        for backend in resolve(argument, self._project):
+            for other in (pool.backend for pool in self.pools if pool.backend.name == backend.name):
+                clash = f"{other.argument} and {backend.argument} are both named {backend.name}"
+                raise InputError(f"{clash}; name one with -b NAME=PATH")
+            pool = Pool(backend, self._jobs, self._timeout)
+            if len(self.pools) < _KEPT_WARM:
+                pool.warm_up()
+            self.pools.append(pool)
+
+    def load(self) -> list[Pool]:
+        loaded: list[Pool] = []
+        for pool in self.pools:
+            with self._noting_absence(pool.backend.argument):
+                pool.load()
+                loaded.append(pool)
+            if pool not in loaded[:_KEPT_WARM]:
+                pool.close()
+        self.pools = loaded
+        return loaded
+
+    def only(self) -> Pool:
+        """For commands that take exactly one backend."""
+        if len(pools := self.load()) != 1:
+            raise InputError(
+                f"{self._arguments[0]} names {len(pools)} backends, where one is needed"
+            )
+        return pools[0]
+
+    @contextmanager
+    def _noting_absence(self, argument: str) -> Iterator[None]:
+        try:
+            yield
+        except Unavailable as error:
+            reason = str(error)
+            entry = self._project.config.backends.get(argument)
+            adapter = entry.use or argument if entry else argument
+            if adapter in _EXTRAS and "ModuleNotFoundError" in reason:
+                reason += f"; install kernelgate's `{adapter}` extra"
+            if argument not in self._optional:
+                raise Unavailable(f"backend {argument} will not load: {reason}") from None
+            self.missing[argument] = reason
+
+    def close(self) -> None:
+        for pool in self.pools:
+            with suppress(KeyboardInterrupt):  # a second Ctrl-C must not leave the rest running
+                pool.close()

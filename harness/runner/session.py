@@ -1,0 +1,141 @@
+"""One run from start to end: every backend in turn, gathered into a Run."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from ..backends.backend import Backend
+from ..casefile.loader import Suite
+from ..casefile.writer import case_fields
+from ..gate.baseline import Baseline
+from ..results.pictures import picture_size, trim_pictures
+from ..results.run import BackendInfo, Pictures, Run, this_installation, this_machine
+from .against import produce_outputs
+from .checking import Checking, Record, StandIn
+from .pool import Pool
+
+T = TypeVar("T")
+
+# Literal data beyond this many values is saved as its digest.
+_SAVED_VALUES = 1024
+_HELD_PICTURE_BYTES = 128 << 20
+
+
+class Progress(Protocol):
+    def __call__(self, items: Iterable[T], label: str, total: int | None) -> Iterator[T]: ...
+
+
+def silent(items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
+    return iter(items)
+
+
+# Further work on a backend's records, such as diagnosis or timing, while its hosts are warm.
+Stage = Callable[["Session", Checking, list[Record]], None]
+
+
+@dataclass
+class Session:
+    suite: Suite
+    run: Run
+    baseline: Baseline = field(default_factory=Baseline)
+    stop_at_first: bool = False
+    patient: bool = False
+    progress: Progress = silent
+
+    def __post_init__(self) -> None:
+        self._picture_room = _HELD_PICTURE_BYTES
+        self.run.versions, self.run.machine = this_installation(), this_machine()
+        self.run.cases = {
+            case_id: case_fields(case, defaults=True, most_values=_SAVED_VALUES)
+            for case_id, case in self.suite.items()
+        }
+        if self.run.seed:
+            self.suite = {
+                i: case.but(seed=case.seed + self.run.seed) for i, case in self.suite.items()
+            }
+
+    @contextmanager
+    def recording(self) -> Iterator[None]:
+        """On Ctrl-C the run keeps what finished, marked incomplete."""
+        started = time.monotonic()
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.run.complete, self.run.interrupted = False, True
+        self.run.seconds = round(time.monotonic() - started, 2)
+        places = {key: place for place, key in enumerate([*self.run.backends, *self.suite])}
+        self.run.results.sort(key=lambda result: (places[result.backend], places[result.case]))
+        trim_pictures(self.run)
+
+    def execute(
+        self, pools: list[Pool], stages: Iterable[Stage], against: Pool | None = None
+    ) -> None:
+        self.run.backends = {pool.backend.name: backend_info(pool.backend) for pool in pools}
+        with self.recording(), tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
+            stand_in = against and self._stand_in(against, Path(folder))
+            for pool in pools:
+                with closing(pool):
+                    checking = Checking(pool, self.baseline, stand_in, self.patient)
+                    records = self.check(checking)
+                    for stage in stages:
+                        stage(self, checking, records)
+                if not self.run.complete:
+                    break
+
+    def _stand_in(self, pool: Pool, folder: Path) -> StandIn:
+        self.run.against = pool.backend.name
+        with closing(pool):
+            outputs = produce_outputs(pool, self.suite, folder)
+            return StandIn(
+                pool.backend, dict(self.progress(outputs, pool.backend.name, len(self.suite)))
+            )
+
+    def check(self, checking: Checking) -> list[Record]:
+        """Add one backend's results to the run, and return its records in the suite's order."""
+        name = checking.pool.backend.name
+        records = {}
+        with closing(checking.check(self.suite)) as stream:
+            for record in self.progress(stream, name, len(self.suite)):
+                records[record.result.case] = record
+                self.add(record)
+                if self.stop_at_first and record.result.fails_gate:
+                    self.run.complete = False
+                    break
+        ordered = [records[case_id] for case_id in self.suite if case_id in records]
+        for _ in self.progress(
+            checking.confirm(ordered), f"{name}: rerunning failures alone", None
+        ):
+            pass
+        return ordered
+
+    def add(self, record: Record) -> None:
+        result = record.result
+        self.run.results.append(result)
+        if record.evidence:
+            pictures = Pictures(
+                backend=result.backend, case=result.case, layers=record.evidence.pictures
+            )
+            record.evidence = replace(record.evidence, pictures={})
+            self._picture_room -= picture_size(pictures)
+            if self._picture_room > 0:
+                self.run.pictures.append(pictures)
+
+
+def backend_info(backend: Backend) -> BackendInfo:
+    return BackendInfo(
+        argument=backend.argument,
+        version=backend.description.version,
+        features=list(backend.description.features),
+        precision=[str(rule) for rule in backend.entry.precision],
+        known=[
+            {
+                "when": "; ".join(map(str, rule.when)),
+                **rule.model_dump(include={"reason", "max_error", "versions", "example"}),
+            }
+            for rule in backend.active_rules()
+        ],
+    )

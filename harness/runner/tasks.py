@@ -1,0 +1,124 @@
+"""The tasks that every run needs. They execute in a worker."""
+
+import hashlib
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from ..backends.program import Description, KernelError, WrongShape
+from ..checker.compare import Comparison, Judge
+from ..checker.evidence import Evidence, gather_evidence
+from ..checker.memory import FIRST, Trials
+from ..errors import Unsupported
+from ..model.case import Case
+from ..model.dtypes import Array
+from ..model.rules import Precision, Tolerance
+from ..results.result import Failure, Result, Status
+from ..text import printable, printable_lines
+from .worker import Worker
+
+CALL_ERRORS = (Unsupported, WrongShape, KernelError)
+
+
+@dataclass(frozen=True)
+class Describe:
+    def run(self, worker: Worker) -> Description:
+        return worker.kernels.describe()
+
+
+@dataclass(frozen=True)
+class Checked:
+    result: Result
+    evidence: Evidence | None = None
+
+
+@dataclass(frozen=True)
+class Check:
+    case: Case
+    precision: Precision = field(default_factory=Precision)
+    tolerance: Tolerance | None = None
+    # A .npy file of another backend's output, which takes the reference's place.
+    against: Path | None = None
+    with_evidence: bool = True
+
+    def run(self, worker: Worker) -> Checked:
+        try:
+            checked = self._check(worker)
+        except CALL_ERRORS as error:
+            checked = Checked(refusal(error))
+        if (log := worker.take_log()) and checked.result.is_failure:
+            checked.result.log = printable_lines(log)
+        return checked
+
+    def _check(self, worker: Worker) -> Checked:
+        case = self.case
+        inputs = case.make_inputs()
+        seen = Trials(worker.call, worker.program, case, inputs).observe()
+        stand_in = np.load(self.against, mmap_mode="r") if self.against else case.output.literal()
+        judge = Judge(case, self.tolerance, stand_in)
+        for output in reversed(seen.outputs):
+            comparison = judge.compare(case.expect(inputs, self.precision), output)
+            if not comparison.passed:
+                break
+        result = self._measured(comparison, seen.outputs[0])
+        result.via, result.guarded = seen.via and printable(seen.via), seen.guarded
+        if seen.fault:
+            result.status, result.failure, result.reason = (
+                Status.FAIL,
+                seen.fault.failure,
+                seen.fault.reason,
+            )
+        if not (result.is_failure and self.with_evidence):
+            return Checked(result)
+        centre = comparison.worst.index if comparison.worst else (0, 0, 0, 0)
+        tiles = case.expect(inputs, self.precision)
+        return Checked(result, gather_evidence(case, judge, tiles, inputs, output, centre))
+
+    def _measured(self, comparison: Comparison, output: Array) -> Result:
+        limits: dict[str, object] = dict(comparison.limits)
+        if self.tolerance is None and self.precision.extra_roundings:
+            limits["extra_roundings"] = self.precision.extra_roundings
+        if self.tolerance is None and self.precision.float32_arithmetic:
+            limits["arithmetic"] = "float32"
+        return Result(
+            status=Status.PASS if comparison.passed else Status.FAIL,
+            failure=None if comparison.passed else Failure.VALUES,
+            reason="; ".join(comparison.breaches) or None,
+            max_error=comparison.max_error,
+            avg_error=comparison.avg_error,
+            biased_error=comparison.biased_error,
+            limits=limits,
+            unjudged=comparison.unjudged,
+            worst=comparison.worst and asdict(comparison.worst),
+            output_digest=hashlib.sha256(output.data).hexdigest()[:16],
+        )
+
+
+@dataclass(frozen=True)
+class Produce:
+    """Gives a case's stored output unjudged: to `target` if there is one, otherwise as bytes."""
+
+    case: Case
+    target: Path | None = None
+
+    def run(self, worker: Worker) -> bytes | Result:
+        trials = Trials(worker.call, worker.program, self.case, self.case.make_inputs())
+        try:
+            output = trials.once(FIRST).outputs[0]
+        except CALL_ERRORS as error:
+            return refusal(error)
+        if self.target is None:
+            return output.tobytes()
+        np.save(self.target, output)
+        return b""
+
+
+def refusal(error: Exception) -> Result:
+    """The result of a call that raised one of CALL_ERRORS."""
+    reason = printable(str(error))
+    if isinstance(error, Unsupported):
+        return Result(status=Status.UNSUPPORTED, reason=reason or "the kernel declined")
+    if isinstance(error, WrongShape):
+        return Result(status=Status.FAIL, failure=Failure.SHAPE, reason=f"the kernel {reason}")
+    return Result(status=Status.ERROR, reason=reason)
