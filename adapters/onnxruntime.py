@@ -55,7 +55,9 @@ def resize(src: Array, dst: Array, params: Params) -> Prepared:
     # Without antialias, cubic has one kernel for NCHW floats and another that enlarges NHWC.
     plain_cubic = params.mode == "cubic" and not params.antialias
     ratios = params.scale or (after[0] / before[0], after[1] / before[1])
-    channels_last = params.layout == "NHWC" and not (plain_cubic and min(ratios) < 1)
+    channels_last = params.layout == "NHWC" and not (
+        plain_cubic and (min(ratios) < 1 or ratios[0] == 1)
+    )
     if plain_cubic and params.dtype in _BYTES:
         require(channels_last, "8-bit cubic needs antialias, or to enlarge NHWC")
     image = np.ascontiguousarray(src) if channels_last else dense_nchw(src, params)

@@ -140,7 +140,11 @@ def _per_image(
     copies_input = not all(_is_mat(image) for _, image in sources)
     copies_output = not all(_is_mat(image) for _, image in targets)
     jobs = [
-        (n, image.copy() if copies_input else image, out.copy() if copies_output else out)
+        (
+            n,
+            _mat(image.copy() if copies_input else image),
+            _mat(out.copy() if copies_output else out),
+        )
         for (n, image), (_, out) in zip(sources, targets, strict=True)
     ]
 
@@ -184,3 +188,9 @@ def _is_mat(image: Array) -> bool:
     return bool(
         image[0].flags.c_contiguous and (len(image) == 1 or image.strides[0] >= image[0].nbytes)
     )
+
+
+def _mat(image: Array) -> Array:
+    """OpenCV also looks at the strides of axes of length 1, which mean nothing."""
+    strides = (max(image.strides[0], image[0].nbytes), image[0, 0].nbytes, image.itemsize)
+    return np.lib.stride_tricks.as_strided(image, strides=strides)

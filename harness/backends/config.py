@@ -37,6 +37,10 @@ def _power_of_two(value: int) -> int:
     return value
 
 
+def _yaml_infinity(value: Any) -> Any:
+    return "inf" if value == ".inf" else value
+
+
 def _or_empty(value: Any) -> Any:
     return {} if value is None else value
 
@@ -50,7 +54,9 @@ class KnownRule(Strict):
 
     when: Selectors
     reason: Text
-    max_error: Annotated[float, Field(ge=0, allow_inf_nan=True)] | None = None
+    max_error: (
+        Annotated[float, Field(ge=0, allow_inf_nan=True), BeforeValidator(_yaml_infinity)] | None
+    ) = None
     status: word(Status) = Status.FAIL  # type: ignore[valid-type]
     failure: word(Failure) = Failure.VALUES  # type: ignore[valid-type]
     versions: Annotated[str, AfterValidator(_specifier)] | None = None
@@ -62,8 +68,8 @@ class KnownRule(Strict):
     def _is_bounded(self) -> Self:
         if self.status in (Status.PASS, Status.UNSUPPORTED):
             raise ValueError(f"status {self.status} is no deviation")
-        if not self.run and self.status not in (Status.TIMEOUT, Status.CRASH):
-            raise ValueError("only a rule with status timeout or crash may say 'run: false'")
+        if not self.run and self.status is Status.FAIL:
+            raise ValueError("only a rule for a timeout, a crash or an error may say 'run: false'")
         if self.status is Status.FAIL and self.failure is Failure.VALUES and self.max_error is None:
             raise ValueError(
                 "a rule for wrong values needs a max_error, or it would hide any fault"
@@ -130,7 +136,6 @@ class Config(Strict):
     def _allow_short_forms(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return _or_empty(data)
-        data = {key: value for key, value in data.items() if not is_extension(key)}
         names = data.get("backends", {})
         if not isinstance(names, dict) and all(isinstance(name, str) for name in listify(names)):
             data["backends"] = dict.fromkeys(listify(names))
@@ -169,6 +174,8 @@ def read_model(path: Path, model: type[Model]) -> Model:
         raise InputError(f"{path}: no such file")
     problems = Problems(str(path))
     root = read_document(path, problems)
+    if isinstance(root.value, dict):
+        root.value = {key: node for key, node in root.value.items() if not is_extension(key)}
     try:
         loaded = model.model_validate(_plain_with_typed_options(root))
     except ValidationError as error:

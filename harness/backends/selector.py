@@ -19,12 +19,12 @@ _SIZES = ("batch", "input_height", "input_width", "output_height", "output_width
 _TRAITS: dict[str, Any] = {
     **{key: FIELDS[key].annotation for key in ("op", "name", *sorted(_SETTINGS))},
     **dict.fromkeys(_SIZES, int),
-    **dict.fromkeys(("height_ratio", "width_ratio", "overshoot"), Number),
+    **dict.fromkeys(("height_ratio", "width_ratio", "overshoot", "magnitude"), Number),
     **dict.fromkeys(("scale", "height_scale_differs", "width_scale_differs", "pole"), bool),
     "strides": word(StrideClass),
     "matrix_dtype": word(DType),
 }
-_DATA_TRAITS = frozenset({"pole", "overshoot"})
+_DATA_TRAITS = frozenset({"magnitude", "pole", "overshoot"})
 
 # What `supports` limits to the default unless it names the trait.
 _CONVENTIONS = (

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..buffers.fills import image_data
 from ..buffers.random import Stream
+from ..checker.expected import DataRange
 from ..errors import FieldError
 from ..model.case import Case, id_text
 from ..model.dtypes import Array, DType
@@ -101,6 +102,9 @@ class ImageCase(Case):
 
     def make_inputs(self) -> dict[str, Array]:
         return {"input": image_data(self.input, self.layout, self.stream("input"))}
+
+    def data_traits(self) -> dict[str, Any]:
+        return {"magnitude": DataRange.of(self.make_inputs()["input"], self.dtype).magnitude}
 
     def settings(self) -> dict[str, Any]:
         quant = vars(self.quant).items()

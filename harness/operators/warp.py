@@ -92,10 +92,13 @@ class WarpPerspective(ImageCase):
         corners = np.array([(x, y, 1) for x in (0, result.w - 1) for y in (0, result.h - 1)]).T
         with np.errstate(all="ignore"):
             x, y, w = (self.matrix.dtype.decode(self._matrices()) @ corners).transpose(1, 0, 2)
-            if not ((w > 0).all(axis=1) | (w < 0).all(axis=1)).all():
-                return {"pole": True, "overshoot": np.inf}
+            pole = not ((w > 0).all(axis=1) | (w < 0).all(axis=1)).all()
             beyond = [-x / w, x / w - (source.w - 1), -y / w, y / w - (source.h - 1)]
-        return {"pole": False, "overshoot": float(np.max(beyond, initial=0))}
+        return {
+            "magnitude": max(super().data_traits()["magnitude"], abs(self.border_value)),
+            "pole": pole,
+            "overshoot": np.inf if pole else float(np.max(beyond, initial=0)),
+        }
 
     def make_inputs(self) -> dict[str, Array]:
         return {**super().make_inputs(), "matrix": self._matrices()}

@@ -1,0 +1,77 @@
+# What is known of torch's arithmetic and faults. Each example fails on the tested version.
+precision:
+  # These round to the tensor's type between the two passes, and the short floats their weights too.
+  - when: {op: resize, dtype: uint8, mode: [linear, cubic, lanczos3]}
+    extra_roundings: 1
+  - when: {op: resize, dtype: [float16, bfloat16], mode: [linear, cubic]}
+    extra_roundings: 2
+
+x-conditions:
+  - &short-warp {op: warp_perspective, dtype: [float16, bfloat16]}
+
+known:
+  - reason: a scale is ignored on an axis whose length does not change
+    when:
+      - {height_ratio: 1, height_scale_differs: true}
+      - {width_ratio: 1, width_scale_differs: true}
+    max_error: 255
+    example: {scale: [1, 1.1], input: {values: [[0, 10, 20, 30]]}}
+
+  - reason: nearest ignores a scale on an axis whose length exactly doubles
+    when:
+      - {mode: nearest, height_ratio: 2, height_scale_differs: true}
+      - {mode: nearest, width_ratio: 2, width_scale_differs: true}
+    max_error: 255
+    example: {mode: nearest, scale: [1, 2.05], input: {values: [[0, 1, 2, 3]]}}
+
+  - reason: uint8 cubic and lanczos saturate between their two passes
+    when: {op: resize, dtype: uint8, mode: [cubic, lanczos3]}
+    max_error: 72
+    example: {mode: cubic, dtype: uint8, input: {values: [[0, 0], [0, 255]]}, size: [1, 3]}
+
+  - reason: uint8 NCHW with 3 channels fails an internal assertion when resized to 1x1
+    when: {op: resize, dtype: uint8, mode: [linear, cubic, lanczos3], layout: NCHW, channels: 3, output_height: 1, output_width: 1}
+    status: error
+    run: false
+    example: {dtype: uint8, input: {shape: [1, 3, 2, 2]}, size: [1, 1]}
+
+  - reason: antialias to width 1 repeats the first row
+    when: {op: resize, antialias: true, output_width: 1, height_ratio: [{below: 1}, {above: 1}]}
+    max_error: 255
+    example: {antialias: true, exclude_outside: true, input: {values: [[0], [10]]}, size: [3, 1]}
+
+  - reason: antialias with align_corners keeps the half-pixel offset
+    when: {antialias: true, coordinates: align_corners}
+    max_error: 255
+    example: {antialias: true, exclude_outside: true, coordinates: align_corners, input: {values: [[0, 10]]}, size: [1, 3]}
+
+  - reason: a quantized 1x1 image with several channels comes out interleaved
+    when: {dtype: [quint8, qint8], input_height: 1, input_width: 1, channels: {from: 2}}
+    max_error: 255
+    example: {dtype: quint8, input: {shape: [1, 2, 1, 1], values: [10, 20]}, size: [1, 2]}
+
+  - reason: grid_sample gives NaN, not the border, where a position is not finite
+    when: {op: warp_perspective, mode: [linear, cubic], border: constant, pole: true}
+    max_error: .inf
+    example: {op: warp_perspective, input: {values: [[10, 20], [30, 40]]}, matrix: {fill: zeros}}
+
+  - &short-grid
+    reason: grid_sample needs its grid in the image's type, and 16 bits cannot hold a position
+    when: {<<: *short-warp, mode: [linear, cubic], dtype: float16, input_height: {to: 16}, input_width: {to: 16}, overshoot: {to: 16}, magnitude: {to: 1}}
+    max_error: 0.15
+    example: {op: warp_perspective, dtype: float16, input: {shape: [1, 1, 7, 9]}}
+  # Further out, or on other data, the position can be off by whole pixels.
+  - <<: *short-grid
+    when:
+      - {<<: *short-warp, dtype: bfloat16}
+      - {<<: *short-warp, mode: nearest}
+      - {<<: *short-warp, input_height: {above: 16}}
+      - {<<: *short-warp, input_width: {above: 16}}
+      - {<<: *short-warp, overshoot: {above: 16}}
+      - {<<: *short-warp, magnitude: {above: 1}}
+    max_error: .inf
+
+  - reason: grid_sample in 16-bit floats reads outside a large image
+    when: [{<<: *short-warp, input_height: {above: 64}}, {<<: *short-warp, input_width: {above: 64}}]
+    status: crash
+    example: {op: warp_perspective, dtype: float16, input: {shape: [1, 1, 300, 331]}, size: [19, 23]}
