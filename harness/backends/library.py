@@ -89,5 +89,10 @@ class LibraryKernels:
         repeat()
         return Called(repeat)
 
+    def script(
+        self, case: Case, inputs: Sequence[GuardedBuffer], output: GuardedBuffer
+    ) -> str | None:
+        return None
+
     def close(self) -> None:
         pass

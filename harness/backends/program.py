@@ -8,7 +8,6 @@ from ..buffers.guarded import GuardedBuffer
 from ..model.case import Case
 from ..model.dtypes import DType
 from ..model.layouts import Layout
-from .params import Prepared
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +44,8 @@ class Called:
     via: str | None = None
     # Whether the kernel itself worked on the guarded buffers.
     guarded: bool = True
-    plan: Prepared | None = None
+    # The library call, as its adapter shows it.
+    text: str | None = None
 
 
 class Kernels(Protocol):
@@ -53,6 +53,11 @@ class Kernels(Protocol):
 
     def call(self, case: Case, inputs: Sequence[GuardedBuffer], output: GuardedBuffer) -> Called:
         """Raises Unsupported, KernelError or WrongShape."""
+
+    def script(
+        self, case: Case, inputs: Sequence[GuardedBuffer], output: GuardedBuffer
+    ) -> str | None:
+        """Python source that makes the same call with the library alone."""
 
     def close(self) -> None: ...
 

@@ -5,6 +5,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -39,6 +40,7 @@ def preload(program: Program) -> None:
 
 class PythonKernels:
     def __init__(self, program: Program) -> None:
+        self._is_adapter = program.module is not None
         with _as_kernel_error():
             self._module = (
                 importlib.import_module(program.module)
@@ -61,6 +63,39 @@ class PythonKernels:
         )
 
     def call(self, case: Case, inputs: Sequence[GuardedBuffer], output: GuardedBuffer) -> Called:
+        function, params = self._bound(case, inputs, output)
+        with _as_kernel_error():
+            returned = function()
+            plan = returned if isinstance(returned, Prepared) else Prepared(function)
+            if plan is returned:
+                returned = plan.finish(plan.run())
+        if returned is not None:
+            _store(returned, case.dtype.typed(output.array))
+
+        def repeat() -> float | None:
+            params.elapsed_us = None
+            try:  # not the context manager, which would add to the time
+                plan.run()
+            except Exception as error:
+                raise KernelError(_one_line(error)) from None
+            return params.elapsed_us
+
+        return Called(repeat, str(plan.via) if plan.via else None, not plan.via, plan.call)
+
+    def script(
+        self, case: Case, inputs: Sequence[GuardedBuffer], output: GuardedBuffer
+    ) -> str | None:
+        if not self._is_adapter:
+            return None
+        with suppress(Unsupported, KernelError), _as_kernel_error():
+            plan = self._bound(case, inputs, output)[0]()
+            if isinstance(plan, Prepared) and plan.script:
+                return plan.script()
+        return None
+
+    def _bound(
+        self, case: Case, inputs: Sequence[GuardedBuffer], output: GuardedBuffer
+    ) -> tuple[Callable[[], Any], Params]:
         function = getattr(self._module, case.op, None) if case.op in _OPERATORS else None
         if function is None:
             raise Unsupported(f"it has no {case.op} function")
@@ -69,27 +104,12 @@ class PythonKernels:
         except ImportError:
             raise Unsupported("bfloat16 needs ml_dtypes in the backend's interpreter") from None
         params = params_of(case)
-        with _as_kernel_error():
-            returned = function(*arrays, params)
-            plan = returned if isinstance(returned, Prepared) else None
-            if plan:
-                returned = plan.finish(plan.run())
-        if returned is not None:
-            _store(returned, case.dtype.typed(output.array))
-        again = plan.run if plan else lambda: function(*arrays, params)
-        via = plan.via if plan else None
-        return Called(lambda: _own_timing(again, params), via and str(via), not via, plan)
+        return partial(function, *arrays, params), params
 
     def close(self) -> None:
         if teardown := getattr(self._module, "teardown", None):
             with _as_kernel_error():
                 teardown()
-
-
-def _own_timing(call: Callable[[], object], params: Params) -> float | None:
-    params.elapsed_us = None
-    call()
-    return params.elapsed_us
 
 
 def _run_script(script: str | None) -> ModuleType:

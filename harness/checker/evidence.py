@@ -25,23 +25,22 @@ class Spread:
     length: int
     first: int
     last: int
-    count: int
-    # They are all alike modulo each of these periods, with these remainders.
-    remainders: dict[int, tuple[int, ...]]
+    has_even: bool
+    has_odd: bool
 
     @classmethod
     def of(cls, wrong: Array) -> "Spread":
         places = np.flatnonzero(wrong)
-        remainders = {period: tuple(np.unique(places % period).tolist()) for period in (2, 4)}
-        return cls(wrong.size, int(places[0]), int(places[-1]), places.size, remainders)
+        parities = bool(wrong[::2].any()), bool(wrong[1::2].any())
+        return cls(wrong.size, int(places[0]), int(places[-1]), *parities)
 
 
 @dataclass(frozen=True)
 class Evidence:
     # Along n, c, h and w. Empty where no single element is wrong.
     spread: tuple[Spread, ...]
-    # Whether all wrong values lie in the first or last two rows or columns.
-    only_at_edges: bool
+    # For each of the operator's zones: whether it holds every wrong value, and its share of all.
+    zones: dict[str, tuple[bool, float]]
     # The smallest and largest got - expected among the wrong values.
     offsets: tuple[float, float]
     pictures: dict[str, Any]
@@ -59,7 +58,8 @@ def gather_evidence(
     window = _window(extent, centre)
     shown = np.zeros((3, *(len(axis) for axis in window)))
     marginals = [np.zeros(length, np.bool_) for length in extent]
-    only_at_edges, low, high = True, np.inf, -np.inf
+    zones: dict[str, tuple[bool, float]] = {}
+    low, high = np.inf, -np.inf
     with np.errstate(all="ignore"):
         for tile in tiles:
             judged = judge.judge(tile, planes)
@@ -71,18 +71,15 @@ def gather_evidence(
             ]
             for target, layer in zip(shown, layers, strict=True):
                 target[_part(window, covered)] = layer[_part(covered, window)]
+            for label, zone in case.zones(inputs, tile.region).items():
+                holds_all, share = zones.get(label, (True, 0.0))
+                share += np.count_nonzero(zone) / zone.size * wrong.size / output.size
+                zones[label] = holds_all and not (wrong & ~zone).any(), share
             if judged.wrong is None:
                 continue
             for axis, (marginal, indices) in enumerate(zip(marginals, covered, strict=True)):
                 others = tuple(other for other in range(4) if other != axis)
                 marginal[indices.start : indices.stop] |= layers[2].any(axis=others)
-            interior = (
-                range(extent.n),
-                range(extent.c),
-                range(2, extent.h - 2),
-                range(2, extent.w - 2),
-            )
-            only_at_edges &= not layers[2][_part(covered, interior)].any()
             offsets = (judged.got - judged.closest)[wrong]
             low, high = np.minimum(low, offsets.min()), np.maximum(high, offsets.max())
     pictures = {
@@ -93,7 +90,7 @@ def gather_evidence(
         },
     }
     spread = tuple(map(Spread.of, marginals)) if marginals[0].any() else ()
-    return Evidence(spread, only_at_edges, (float(low), float(high)), pictures)
+    return Evidence(spread, zones, (float(low), float(high)), pictures)
 
 
 def _around(centre: int, size: int, length: int) -> range:

@@ -85,3 +85,11 @@ baseline = click.option("--baseline", type=PATH, metavar="FILE", help="Gate agai
 update_baseline = click.option(
     "--update-baseline", is_flag=True, help="Record the results as the baseline."
 )
+shrink_seconds = click.option(
+    "--shrink-seconds",
+    type=click.FloatRange(0, 86400),
+    default=10.0,
+    show_default=True,
+    metavar="S",
+    help="Time for shrinking each backend's findings. 0 turns it off.",
+)

@@ -10,6 +10,7 @@ import click
 
 from ..backends.config import Project
 from ..casefile.loader import DEFAULT_MAX_BYTES, DEFAULT_SUITE, load_suite, select
+from ..diagnosis.stage import Diagnose
 from ..errors import InputError
 from ..files import ensure_writable
 from ..gate.baseline import Baseline
@@ -40,21 +41,22 @@ class Request:
     update_baseline: bool = False
     against: str | None = None
     exitfirst: bool = False
+    shrink_seconds: float = 0
 
     def shared_flags(self) -> list[str]:
         """The flags that a rerun needs too, whichever cases it takes."""
         flags = {
             "--config": self.config,
-            "--against": self.against,
             "--timeout": self.timeout != DEFAULT_TIMEOUT and f"{self.timeout:g}",
             "--max-bytes": self.max_bytes != DEFAULT_MAX_BYTES and self.max_bytes,
         }
         return [word for flag, value in flags.items() if value for word in (flag, str(value))]
 
     def new_run(self, verb: str) -> Run:
-        seeded = ["--seed", str(self.seed)] if self.seed else []
+        own = ["--seed", str(self.seed)] if self.seed else []
+        own += ["--against", self.against] if self.against else []
         return Run(
-            command=["kernelgate", verb, *self.sources, *self.shared_flags(), *seeded],
+            command=["kernelgate", verb, *self.sources, *self.shared_flags(), *own],
             seed=self.seed,
         )
 
@@ -91,6 +93,7 @@ class Request:
 @click.option(
     "--against", metavar="BACKEND", help="Put this backend's output in the reference's place."
 )
+@options.shrink_seconds
 @options.config
 @options.max_bytes
 def run_command(**arguments: Any) -> int:
@@ -107,7 +110,7 @@ def run_command(**arguments: Any) -> int:
             (r.result.backend, r.result.case) for r in records if checking.rules_for(r.case)
         )
 
-    stages: list[Stage] = []
+    stages: list[Stage] = [Diagnose(request.out, request.shared_flags(), request.shrink_seconds)]
     if request.update_baseline and project.config.portable_baseline:
         stages.append(note_ruled)
     with ExitStack() as stack:

@@ -5,18 +5,20 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from dataclasses import fields as dataclass_fields
 from functools import cache
+from random import Random
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from ..errors import FieldError
 from .dtypes import Array, DType
 from .layouts import Extent, Layout
+from .rival import Rival
 from .rules import Bench, Precision, Tolerance
 from .strides import StrideClass, classify
 from .tensor import Literal, Tensor
 from .words import Fill, MatrixFill, Mode, Op, Rounding
 
 if TYPE_CHECKING:
-    from ..checker.expected import Tile
+    from ..checker.expected import Region, Tile
 
 T = TypeVar("T")
 
@@ -66,6 +68,24 @@ class Case(ABC):
     @abstractmethod
     def expect(self, inputs: Mapping[str, Array], precision: Precision) -> Iterator["Tile"]:
         """The right output and its limits, in tiles of bounded size."""
+
+    @abstractmethod
+    def rivals(self) -> Iterator[Rival]:
+        """What a faulty kernel might compute instead, the likeliest first."""
+
+    @classmethod
+    @abstractmethod
+    def random_fields(cls, random: Random, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        """Sizes and data for the fuzzer, to go with the settings that it has chosen."""
+
+    @property
+    @abstractmethod
+    def flops(self) -> int:
+        """Multiplications and additions over all taps, for benchmarks."""
+
+    def zones(self, inputs: Mapping[str, Array], region: "Region") -> dict[str, Array]:
+        """Named parts of a region in which a fault may lie, the narrowest first."""
+        return {}
 
     @classmethod
     def applies(cls, key: str, fields: Mapping[str, Any]) -> bool:

@@ -7,6 +7,7 @@ are planes. Here `indirection` holds pixel numbers, which become pointers once t
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from random import Random
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -18,11 +19,13 @@ from ..errors import FieldError
 from ..model.case import Case, setting
 from ..model.dtypes import Array, DType
 from ..model.layouts import Extent, Layout, Shape
+from ..model.rival import Rival, data_rival
 from ..model.rules import Precision
 from ..model.strides import StrideClass, dense_strides
 from ..model.tensor import Literal, Tensor
 from ..model.words import Fill, MatrixFill, Mode, Op, Rounding, Word
 from .image import given_data
+from .rivals import arithmetic_rivals
 
 WEIGHT_BITS = 11
 WEIGHT_ONE = 1 << WEIGHT_BITS
@@ -200,6 +203,39 @@ class Ibilinear(Case):
                 yield Tile(
                     (*group, slice(0, 1), pixels), value, 0 if self.dtype.is_integer else slack
                 )
+
+    def rivals(self) -> Iterator[Rival]:
+        deed = "swaps the horizontal and the vertical weight"
+        yield data_rival("weights", deed, "weights", lambda weights: weights[:, ::-1])
+        deed = "uses the first pixel's weights for every pixel"
+        yield data_rival("weights", deed, "weights", lambda w: np.broadcast_to(w[:1], w.shape))
+        if self.layout is Layout.HWC:
+            deed = "swaps the top-right and the bottom-left pointer"
+            yield data_rival("taps", deed, "indirection", lambda places: places[:, [0, 2, 1, 3]])
+        yield from arithmetic_rivals(self)
+
+    @classmethod
+    def random_fields(cls, random: Random, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        layout = chosen.get("layout") or random.choice(list(FORMS))
+        pixels, channels = (
+            chosen.get(key) or random.randint(1, random.choice((4, 70)))
+            for key in ("pixels", "channels")
+        )
+        return {
+            "layout": layout,
+            "dtype": chosen.get("dtype") or random.choice(FORMS.get(layout, [DType.FLOAT32])),
+            "pixels": pixels,
+            "channels": channels,
+            "input_offset": random.choice((0, random.randint(1, 999))),
+            "output_stride": channels + random.choice((0, random.randint(1, 40))),
+            "input_stride": 4 * pixels + random.choice((0, random.randint(1, 40))),
+            "input.fill": random.choice((Fill.UNIFORM, Fill.UNIFORM, Fill.EXTREMES)),
+            "weights.fill": random.choice((Fill.UNIFORM, Fill.UNIFORM, Fill.EXTREMES)),
+        }
+
+    @property
+    def flops(self) -> int:
+        return 7 * self.pixels * self.channels
 
 
 def _check_form(mode: Mode, layout: Layout, dtype: DType) -> None:

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from random import Random
 from typing import Any, ClassVar
 
 import numpy as np
@@ -102,6 +103,32 @@ class ImageCase(Case):
 
     def make_inputs(self) -> dict[str, Array]:
         return {"input": image_data(self.input, self.layout, self.stream("input"))}
+
+    @classmethod
+    def random_fields(cls, random: Random, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        layout = chosen.get("layout") or random.choice(IMAGE_LAYOUTS)
+        channels = random.choice((1, 1, 2, 3, 3, 4, random.randint(5, 40)))
+        if layout.is_packed:
+            channels += -channels % LANES
+        fields = {
+            "layout": layout,
+            "input.shape.n": chosen.get("batch") or random.choice((1, 1, 2, 3)),
+            "input.shape.c": chosen.get("channels") or channels,
+            "input.fill": random.choice((*Fill, *[Fill.UNIFORM] * 12)),
+            "quant.scale": random.choice((1.0, 0.1, 3.7)),
+            "quant.zero_point": random.randint(0, 127),
+        }
+        long_axis = random.choice("hw" + "-" * 14)
+        for axis, trait in (("h", "height"), ("w", "width")):
+            most = 700 if axis == long_axis else random.choice((3, 12, 40))
+            source = chosen.get(f"input_{trait}") or random.randint(1, most)
+            related = (source, source * random.randint(2, 4), -(-source // random.randint(2, 4)))
+            free = random.randint(max(1, source // 8), max(min(most, source * 12), source))
+            fields[f"input.shape.{axis}"] = source
+            fields[f"output.shape.{axis}"] = chosen.get(f"output_{trait}") or random.choice(
+                (*related, free, free, free)
+            )
+        return fields
 
     def data_traits(self) -> dict[str, Any]:
         return {"magnitude": DataRange.of(self.make_inputs()["input"], self.dtype).magnitude}

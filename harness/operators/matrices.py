@@ -1,4 +1,6 @@
-"""Generated warp matrices. Only + - * / are used, so they are the same on every machine."""
+"""Warp matrices. Generating uses only + - * /, so they are the same on every machine."""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -58,3 +60,30 @@ def _with_pole(noise: Array, source: Extent, result: Extent) -> Array:
         wobble = noise[:, row] * (length / 4, length / 4, length)
         matrices[:, row] = wobble + matrices[:, 2] * ((length - 1) / 2)
     return matrices
+
+
+def _adjugate(matrices: Array) -> Array:
+    """The inverse up to a factor, which a perspective map ignores. It always exists."""
+    return np.cross(matrices[:, [1, 2, 0]], matrices[:, [2, 0, 1]]).transpose(0, 2, 1)
+
+
+def _without_perspective(matrices: Array) -> Array:
+    affine = matrices.copy()
+    affine[:, 2] = 0, 0, 1
+    return affine
+
+
+_HALF_PIXEL = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
+_SWAP = [1, 0, 2]
+
+# Ways to get a batch of matrices wrong.
+MISREADINGS: dict[str, Callable[[Array], Array]] = {
+    "inverts the matrix, as if it mapped the input to the output": _adjugate,
+    "transposes the matrix": lambda m: m.transpose(0, 2, 1),
+    "swaps the axes, taking x for the row": lambda m: m[:, _SWAP][:, :, _SWAP],
+    "swaps the axes of the input position": lambda m: m[:, _SWAP],
+    "swaps the axes of the output pixel": lambda m: m[:, :, _SWAP],
+    "uses the first matrix for the whole batch": lambda m: np.broadcast_to(m[:1], m.shape),
+    "ignores the last row of the matrix": _without_perspective,
+    "puts pixel centres at halves": lambda m: (2 * np.eye(3) - _HALF_PIXEL) @ m @ _HALF_PIXEL,
+}

@@ -30,6 +30,8 @@ class Projection:
     # The position may not be finite.
     at_pole: Array
     near_pole: Array
+    # The denominator is negative.
+    is_behind: Array
 
     @classmethod
     def of(
@@ -64,7 +66,8 @@ class Projection:
                     -(2.0**52), 2.0**52
                 )
                 coordinates.append(Coordinate(position, np.where(at_pole, np.inf, drift), far))
-        return cls(coordinates[0], coordinates[1], at_pole, w * _POLE_CANCELLATION < sizes[2])
+        near_pole = w * _POLE_CANCELLATION < sizes[2]
+        return cls(coordinates[0], coordinates[1], at_pole, near_pole, sums[2] < 0)
 
 
 def border_index(index: Array, length: int, border: Border) -> Array:

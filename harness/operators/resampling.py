@@ -3,7 +3,9 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from math import ceil
+from random import Random
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -12,11 +14,13 @@ from ..errors import FieldError
 from ..model.case import setting
 from ..model.dtypes import Array
 from ..model.layouts import Extent
+from ..model.rival import Rival, case_rival, field_rival
 from ..model.rules import Precision
 from ..model.words import Coordinates, Mode, NearestRounding
 from .axis import Axis, shared_axis
 from .filters import RADIUS
 from .image import IMAGE_FIELDS, ImageCase
+from .rivals import addressing_rivals, arithmetic_rivals, cubic_rivals
 from .weights import Weights, filtered, regions
 
 CUBIC_A = "The cubic kernel's coefficient."
@@ -39,6 +43,8 @@ def default_nearest_rounding(coordinates: Coordinates) -> NearestRounding:
 @dataclass(frozen=True, kw_only=True)
 class Resampling(ImageCase):
     operand_fields = IMAGE_FIELDS | {"scale"}
+    # The operands that have the image's size before and after the forward resize.
+    forward_operands: ClassVar[tuple[str, str]]
 
     coordinates: Coordinates = setting(
         Coordinates.HALF_PIXEL,
@@ -54,9 +60,11 @@ class Resampling(ImageCase):
     scale: tuple[float, float] | None = None
 
     @property
-    @abstractmethod
     def forward_extents(self) -> tuple[Extent, Extent]:
-        """The image before and after the forward resize."""
+        before, after = (
+            self.layout.extent(getattr(self, name).shape) for name in self.forward_operands
+        )
+        return before, after
 
     @classmethod
     def applies(cls, key: str, fields: Mapping[str, Any]) -> bool:
@@ -130,6 +138,128 @@ class Resampling(ImageCase):
             "width_ratio": after.w / before.w,
             "height_scale_differs": scale_h is not None and scale_h != after.h / before.h,
             "width_scale_differs": scale_w is not None and scale_w != after.w / before.w,
+        }
+
+    def rivals(self) -> Iterator[Rival]:
+        if self.mode is Mode.NEAREST:
+            for rounding in NearestRounding:
+                if rounding is not self.nearest_rounding:
+                    yield field_rival(
+                        f"picks the nearest pixel by {rounding}", nearest_rounding=rounding
+                    )
+        for coordinates in Coordinates:
+            if coordinates is not self.coordinates and self.mode is not Mode.AREA:
+                yield field_rival(f"uses {coordinates} coordinates", coordinates=coordinates)
+        yield from cubic_rivals(self.mode, self.cubic_a)
+        if self.mode in RADIUS:
+            yield field_rival(
+                "does not antialias" if self.antialias else "antialiases",
+                antialias=not self.antialias,
+            )
+            deed = (
+                "repeats the edge pixel" if self.exclude_outside else "drops taps outside the image"
+            )
+            yield field_rival(deed, exclude_outside=not self.exclude_outside)
+        if (
+            self.mode is Mode.CUBIC
+            and not (self.antialias or self.exclude_outside)
+            and self.cubic_a != -0.5
+        ):
+            yield field_rival(
+                "filters as Pillow does", antialias=True, exclude_outside=True, cubic_a=-0.5
+            )
+        yield from self._scale_rivals()
+        yield from self._mode_rivals()
+        yield from arithmetic_rivals(self)
+        yield from addressing_rivals(self)
+
+    def _scale_rivals(self) -> Iterator[Rival]:
+        before, after = self.forward_extents
+        by_height, by_width = after.h / before.h, after.w / before.w
+        down, across = self.scale or (by_height, by_width)
+        if self.scale:
+            yield field_rival("ignores the scale, and steps by the ratio of the sizes", scale=None)
+            yield case_rival(
+                "scale",
+                "ignores scale_h, and steps down by the ratio of the heights",
+                scale=(by_height, across),
+            )
+            yield case_rival(
+                "scale",
+                "ignores scale_w, and steps across by the ratio of the widths",
+                scale=(down, by_width),
+            )
+        yield case_rival(
+            "scale", "swaps the axes, stepping each by the other's ratio", scale=(across, down)
+        )
+        yield case_rival("scale", "steps both axes by the height's ratio", scale=(down, down))
+        yield case_rival("scale", "steps both axes by the width's ratio", scale=(across, across))
+        yield case_rival("scale", "inverts the ratio of the sizes", scale=(1 / down, 1 / across))
+
+    def _mode_rivals(self) -> Iterator[Rival]:
+        unwritten = self.coordinates is default_coordinates(self.mode)
+        for mode in Mode:
+            if mode is self.mode:
+                continue
+            usual = (
+                default_coordinates(mode) if unwritten or mode is Mode.AREA else self.coordinates
+            )
+            for coordinates in dict.fromkeys(
+                (usual, usual if mode is Mode.AREA else self.coordinates)
+            ):
+                implied = {
+                    "coordinates": coordinates,
+                    "nearest_rounding": default_nearest_rounding(coordinates),
+                }
+                if coordinates is usual:
+                    yield field_rival(f"computes {mode}", implied, mode=mode)
+                else:
+                    yield field_rival(
+                        f"computes {coordinates} {mode}",
+                        implied,
+                        mode=mode,
+                        coordinates=coordinates,
+                    )
+
+    @classmethod
+    def random_fields(cls, random: Random, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        fields = super().random_fields(random, chosen)
+        before, after = cls.forward_operands
+        if chosen.get("scale"):
+            # Any factor from this span gives the same length.
+            factors = (
+                (fields[f"{after}.shape.{axis}"] + random.choice((0, 0.3, 0.9 * random.random())))
+                / fields[f"{before}.shape.{axis}"]
+                for axis in "hw"
+            )
+            fields["scale"] = tuple(ceil(factor * 1e4) / 1e4 for factor in factors)
+        return fields
+
+    @property
+    def flops(self) -> int:
+        down, across = (int(np.count_nonzero(axis.weights.values)) for axis in self.axes)
+        n, c, h, w = self.forward_extents[1]
+        return 0 if self.mode is Mode.NEAREST else n * c * (2 * down * across - h * w)
+
+    def zones(self, inputs: Mapping[str, Array], region: Region) -> dict[str, Array]:
+        first, last = [], []
+        for weights, part in zip(
+            self.oriented(*(axis.weights for axis in self.axes)), region[3:], strict=True
+        ):
+            for ends, end in ((first, 0), (last, weights.shape[1] - 1)):
+                ends.append(
+                    np.isin(np.arange(part.start, part.stop), weights.rows[weights.columns == end])
+                )
+        top, bottom = first[0][:, None], last[0][:, None]
+        return {
+            "at the right edge, where taps reach the last column": last[1],
+            "at the bottom edge, where taps reach the last row": bottom,
+            "at the left edge, where taps reach the first column": first[1],
+            "at the top edge, where taps reach the first row": top,
+            "at the bottom and right edges, where taps reach the last row or column": bottom
+            | last[1],
+            "at the top and left edges, where taps reach the first row or column": top | first[1],
+            "at the edges of the image": top | bottom | first[1] | last[1],
         }
 
     def drift(self, precision: Precision) -> float:

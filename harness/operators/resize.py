@@ -19,10 +19,7 @@ from .weights import Weights, regions
 @dataclass(frozen=True, kw_only=True)
 class Resize(Resampling):
     op = Op.RESIZE
-
-    @property
-    def forward_extents(self) -> tuple[Extent, Extent]:
-        return self.input_extent, self.output_extent
+    forward_operands = ("input", "output")
 
     @classmethod
     def implied_size(cls, source: Extent, fields: Mapping[str, Any]) -> tuple[int, int]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from math import ceil, floor
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..errors import FieldError
 from ..model.dtypes import Array
 from ..model.layouts import Extent
 from ..model.rules import Precision
-from ..model.words import Mode, Op
+from ..model.words import Fill, Mode, Op
 from .resampling import Resampling
 from .weights import Weights, filtered
 
@@ -20,16 +21,20 @@ from .weights import Weights, filtered
 @dataclass(frozen=True, kw_only=True)
 class ResizeBackward(Resampling):
     op = Op.RESIZE_BACKWARD
-
-    @property
-    def forward_extents(self) -> tuple[Extent, Extent]:
-        return self.output_extent, self.input_extent
+    forward_operands = ("output", "input")
 
     @classmethod
     def implied_size(cls, source: Extent, fields: Mapping[str, Any]) -> tuple[int, int]:
         if not (scale := fields.get("scale")):
             raise FieldError("size", "resize_backward needs size or output.shape")
         return _length_before(source.h, scale[0]), _length_before(source.w, scale[1])
+
+    @classmethod
+    def random_fields(cls, random: Random, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        fields = super().random_fields(random, chosen)
+        if fields["input.fill"] is Fill.EXTREMES:
+            del fields["input.fill"]  # a correct kernel's sums would overflow
+        return fields
 
     def oriented(self, down: Weights, across: Weights) -> tuple[Weights, Weights]:
         return down.transposed, across.transposed

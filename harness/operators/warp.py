@@ -1,40 +1,36 @@
 """The perspective warp operator."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import product
+from functools import partial
+from random import Random
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from ..checker.expected import (
     FLOAT32_UNIT,
-    TILE_ELEMENTS,
-    DataRange,
     Region,
     Tile,
-    arithmetic_slack,
-    plane_groups,
-    spans,
-    unit_roundoff,
 )
 from ..errors import FieldError
 from ..model.case import setting
 from ..model.dtypes import Array, DType
 from ..model.layouts import Extent
+from ..model.rival import Rival, case_rival, data_rival, field_rival
 from ..model.rules import Precision
 from ..model.strides import StrideClass
 from ..model.tensor import Tensor
 from ..model.words import Border, Fill, MatrixFill, Mode, Op
-from .filters import RADIUS, filter_weight
+from .filters import RADIUS
 from .image import IMAGE_FIELDS, ImageCase, given_data
-from .matrices import matrix_data
-from .projection import Projection, border_index
+from .matrices import MISREADINGS, matrix_data
+from .projection import Projection
 from .resampling import CUBIC_A
+from .rivals import addressing_rivals, arithmetic_rivals, cubic_rivals
+from .warp_reference import WarpReference
 
-_MODES = (Mode.NEAREST, Mode.LINEAR, Mode.CUBIC)
-# The projection holds about twenty arrays of this many pixels.
-_TILE_PIXELS = TILE_ELEMENTS // 4
+MODES = (Mode.NEAREST, Mode.LINEAR, Mode.CUBIC)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,8 +64,8 @@ class WarpPerspective(ImageCase):
 
     @classmethod
     def from_fields(cls, fields: Mapping[str, Any]) -> Self:
-        if (mode := fields.get("mode", Mode.LINEAR)) not in _MODES:
-            raise FieldError("mode", f"{cls.op} has no mode {mode}; it has {', '.join(_MODES)}")
+        if (mode := fields.get("mode", Mode.LINEAR)) not in MODES:
+            raise FieldError("mode", f"{cls.op} has no mode {mode}; it has {', '.join(MODES)}")
         arguments = cls.shared_arguments(fields)
         return cls(**arguments, matrix=_matrix(fields, batch=arguments["input"].shape[0]))
 
@@ -109,131 +105,81 @@ class WarpPerspective(ImageCase):
         )
 
     def expect(self, inputs: Mapping[str, Array], precision: Precision) -> Iterator[Tile]:
-        planes = self.layout.planes(inputs["input"])
-        data = DataRange.of(inputs["input"], self.dtype)
-        if self.border is Border.CONSTANT:
-            data = data.including(self._fill)
-        # Nearest may decide in float32 whatever the dtype, as it does in resize.
-        nearest = self.mode is Mode.NEAREST
-        unit = FLOAT32_UNIT if nearest else unit_roundoff(self.dtype, precision)
-        source, result = self.input_extent, self.output_extent
-        width = min(result.w, _TILE_PIXELS)
-        height = min(result.h, _TILE_PIXELS // width)
-        for rows, columns in product(spans(result.h, height), spans(result.w, width)):
-            projected = None
-            for group in plane_groups(planes, height * width):
-                if projected != group[0]:
-                    projected = group[0]
-                    matrices = self.matrix.dtype.decode(inputs["matrix"][projected])
-                    radius = RADIUS.get(self.mode, 1)
-                    where = Projection.of(matrices, rows, columns, source, radius=radius, unit=unit)
-                yield self._tile((*group, rows, columns), planes[group], where, data, precision)
+        reference = WarpReference(
+            self.mode, self.dtype, self.cubic_a, self.border, self.border_value
+        )
+        planes, matrices = self.layout.planes(inputs["input"]), self._decoded(inputs["matrix"])
+        return reference.tiles(planes, matrices, self.input_extent, self.output_extent, precision)
+
+    def _decoded(self, matrices: Array) -> Array:
+        """A rival's matrices are float64 already."""
+        return matrices if matrices.dtype == np.float64 else self.matrix.dtype.decode(matrices)
+
+    def rivals(self) -> Iterator[Rival]:
+        for border in Border:
+            if border is not self.border:
+                yield field_rival(f"uses the {border} border", border=border)
+        value = self.border_value
+        if self.border is Border.CONSTANT and value:
+            yield field_rival("ignores the border value, and uses 0", border_value=0.0)
+        if self.border is Border.CONSTANT and self.dtype.is_quantized:
+            zero, step = self.quant.zero_point, self.quant.scale
+            deed = "adds the zero point to a border value that is already in stored units"
+            yield case_rival("border_value", deed, border_value=value + zero)
+            deed = "quantizes a border value that is already in stored units"
+            yield case_rival("border_value", deed, border_value=round(value / step) + zero)
+        if self.border is Border.CONSTANT and self.dtype.is_integer:
+            for deed, whole in (("rounds", round(value)), ("truncates", int(value))):
+                held = min(max(whole, self.dtype.range[0]), self.dtype.range[1])
+                yield case_rival(
+                    "border_value",
+                    f"{deed} the border value to the dtype before blending",
+                    border_value=held,
+                )
+        yield from cubic_rivals(self.mode, self.cubic_a)
+        for mode in MODES:
+            if mode is not self.mode:
+                yield field_rival(f"computes {mode}", mode=mode)
+        for deed, change in MISREADINGS.items():
+            yield data_rival("matrix", deed, "matrix", partial(self._misread, change))
+        yield from arithmetic_rivals(self)
+        yield from addressing_rivals(self)
+
+    def _misread(self, change: Callable[[Array], Array], stored: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return change(self._decoded(stored))
+
+    @classmethod
+    def random_fields(cls, random: Random, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        fills = (*MatrixFill, MatrixFill.PERSPECTIVE, MatrixFill.AFFINE, MatrixFill.WILD)
+        fields = super().random_fields(random, chosen) | {"matrix.fill": random.choice(fills)}
+        return fields | {"matrix.dtype": chosen.get("matrix_dtype", DType.FLOAT32)}
 
     @property
-    def _fill(self) -> float:
-        """The border value is blended unrounded, except that float32 cannot hold more."""
-        exact = self.dtype is not DType.FLOAT32
-        return self.border_value if exact else float(np.float32(self.border_value))
+    def flops(self) -> int:
+        """A position takes six multiplications, six additions and two divisions."""
+        n, c, h, w = self.output_extent
+        taps = (2 * RADIUS[self.mode]) ** 2 if self.mode in RADIUS else 0
+        return n * h * w * (14 + c * max(2 * taps - 1, 0))
 
-    def _tile(
-        self,
-        region: Region,
-        planes: Array,
-        where: Projection,
-        data: DataRange,
-        precision: Precision,
-    ) -> Tile:
-        x_drift, y_drift = where.x.drift, where.y.drift
-        if self.border is Border.CONSTANT:
-            x_drift, y_drift = (
-                np.where(where.x.far | where.y.far, 0, d) for d in (x_drift, y_drift)
-            )
-        elif self.border is Border.REPLICATE:
-            x_drift, y_drift = (
-                np.where(a.far & ~where.at_pole, 0, a.drift) for a in (where.x, where.y)
-            )
-        drift = _per_pixel(x_drift + y_drift)
-        gain = (1 - self.cubic_a / 2) ** 2 if self.mode is Mode.CUBIC else 1.0
-        if self.mode is Mode.NEAREST:
-            unjudged = drift >= 0.5
-            tile = self._nearest(region, planes, where, x_drift.clip(0, 0.5), y_drift.clip(0, 0.5))
-            margin = np.zeros_like(drift)
-        else:
-            unjudged = drift >= 1
-            tile = Tile(region, self._interpolated(planes, where, data))
-            # Stated rules get no slack, so near a pole the drift widens the bounds instead.
-            moved = gain * data.spread * np.minimum(drift, 1)
-            margin = np.where(_per_pixel(where.near_pole), moved, 0)
-            taps = (2 * RADIUS[self.mode]) ** 2
-            arithmetic = arithmetic_slack(
-                self.dtype, self.mode, precision, data, gain=gain, taps=taps
-            )
-            tile.slack = np.where(unjudged, 0, moved - margin) + arithmetic
-        free = _per_pixel(where.at_pole) & (self.border is not Border.CONSTANT)
-        if not data.all_finite:
-            free = free | unjudged | self._near_non_finite(planes, where, tile.value)
-        if unjudged.any() or margin.any() or free.any():
-            overshoot = (gain - 1) * data.spread / 2
-            low = np.where(unjudged, data.low - overshoot, tile.value - margin)
-            high = np.where(unjudged, data.high + overshoot, tile.value + margin)
-            tile.bounds = np.where(free, -np.inf, low), np.where(free, np.inf, high)
-            tile.unjudged = unjudged | free
-        return tile
-
-    def _nearest(
-        self, region: Region, planes: Array, where: Projection, x_drift: Array, y_drift: Array
-    ) -> Tile:
+    def zones(self, inputs: Mapping[str, Array], region: Region) -> dict[str, Array]:
+        source, radius = self.input_extent, RADIUS.get(self.mode, 1)
+        matrices = self._decoded(inputs["matrix"][region[0]])
+        where = Projection.of(matrices, *region[3:], source, radius=radius, unit=FLOAT32_UNIT)
         x, y = where.x.position, where.y.position
-        tile = Tile(region, self._pixels(planes, where, np.rint(y), np.rint(x)))
-        columns = np.ceil(x - x_drift - 0.5), np.floor(x + x_drift + 0.5)
-        rows = np.ceil(y - y_drift - 0.5), np.floor(y + y_drift + 0.5)
-        if (columns[0] != columns[1]).any() or (rows[0] != rows[1]).any():
-            corners = product(rows, columns)
-            tile.alternatives = tuple(self._pixels(planes, where, *corner) for corner in corners)
-        return tile
-
-    def _interpolated(self, planes: Array, where: Projection, data: DataRange) -> Array:
-        offsets = np.arange(1 - RADIUS[self.mode], RADIUS[self.mode] + 1).reshape(-1, 1, 1, 1)
-        rows, columns = (np.floor(axis.position) + offsets for axis in (where.y, where.x))
-        down = filter_weight(self.mode, rows - where.y.position, self.cubic_a)
-        across = _per_pixel(filter_weight(self.mode, columns - where.x.position, self.cubic_a))
-        value = np.zeros(())
-        for row, weight in zip(rows, _per_pixel(down), strict=True):
-            taps = self._pixels(planes, where, row, columns)
-            if not data.all_finite:
-                taps = np.where(
-                    np.abs(weight * across) > 1e-2, taps, np.nan_to_num(taps, posinf=0, neginf=0)
-                )
-            value = value + weight * (across * taps).sum(axis=0)
-        return value
-
-    def _near_non_finite(self, planes: Array, where: Projection, value: Array) -> Array:
-        """Where kernels may disagree, because of 0 * NaN or inf - inf."""
-        near = np.zeros(value.shape, np.bool_)
-        if self.mode is not Mode.NEAREST:
-            row, column = np.floor(where.y.position), np.floor(where.x.position)
-            must_be_nan = np.isnan(value)
-            for dy, dx in product(range(-RADIUS[self.mode], RADIUS[self.mode] + 2), repeat=2):
-                taps = self._pixels(planes, where, row + dy, column + dx)
-                near |= np.isinf(taps) | (np.isnan(taps) & ~must_be_nan)
-        return near
-
-    def _pixels(self, planes: Array, where: Projection, rows: Array, columns: Array) -> Array:
-        """Read whole positions [..., item, row, column] under the border rule."""
-        height, width = planes.shape[3:]
-        rows, columns = rows.astype(np.int64), columns.astype(np.int64)
-        y, x = border_index(rows, height, self.border), border_index(columns, width, self.border)
-        items = np.arange(len(planes)).reshape(-1, 1, 1)
-        pixels = self.dtype.decode(np.moveaxis(planes[items, :, :, y, x], (-2, -1), (-4, -3)))
-        if self.border is Border.CONSTANT:
-            outside = (y != rows) | (x != columns) | where.x.far | where.y.far
-            np.copyto(pixels, self._fill, where=_per_pixel(outside))
-        return pixels
-
-
-def _per_pixel(values: Array) -> Array:
-    """Let [..., item, row, column] broadcast over blocks and lanes."""
-    return values[..., None, None, :, :]
+        before = (x < radius - 1) | (y < radius - 1)
+        beyond = (x > source.w - radius) | (y > source.h - radius)
+        zones = {
+            "where the denominator is zero": where.at_pole,
+            "where the position is beyond 16-bit integers": np.maximum(abs(x), abs(y)) > 2**15 - 2,
+            "where the denominator is negative": where.is_behind,
+            "where a tap has a negative row or column": before,
+            "where a tap lies past the last row or column": beyond,
+            "where some taps are inside the image and some outside": (before | beyond)
+            & ~(where.x.far | where.y.far),
+            "where a tap lies outside the image": before | beyond,
+        }
+        return {label: mask[:, None, None] for label, mask in zones.items()}
 
 
 def _matrix(fields: Mapping[str, Any], batch: int) -> Tensor:

@@ -123,6 +123,12 @@ class Checking:
         rules = self.rules_for(record.case) if may_be_known else []
         decide(result, rules, self.baseline.entries.get((result.backend, result.case)))
 
+    def try_alone(self, tasks: Sequence[Check]) -> list[Result]:
+        """Check cases that are not part of the run, each in a fresh worker."""
+        lean = [replace(task, with_evidence=False) for task in tasks]
+        answers = {id(done.task): done.answer for done in self.pool.stream([task] for task in lean)}
+        return [self._record("", task, answers[id(task)]).result for task in lean]
+
     def confirm(self, records: Sequence[Record]) -> Iterator[Record]:
         """Rerun unexpected failures alone. Those that then pass depend on earlier calls."""
         by_task = {}

@@ -1,0 +1,79 @@
+"""Changes one thing about a failing case at a time, to see which makes it pass."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..casefile.revise import editable_fields, revised
+from ..model.case import Case
+from ..model.dtypes import DType
+from ..model.layouts import LANES, Layout
+from ..results.result import Status
+from ..runner.checking import Checking, Record
+
+_EXAMPLES = 4
+_LARGEST_EXAMPLE = 1 << 20
+
+# Removing one of these fields gives its plain default.
+_REMOVALS = {
+    "input.strides": "with dense input strides",
+    "output.strides": "with dense output strides",
+    "matrix.strides": "with dense matrix strides",
+    "threads": "on one thread",
+    "scale": "without the explicit scale",
+    "quant.zero_point": "with zero point 0",
+    "quant.scale": "with quant.scale 1",
+    "border_value": "with border_value 0",
+    "border": "with a constant border",
+    "input_offset": "without an input_offset",
+    "output_stride": "with dense output strides",
+    "input_stride": "with dense input strides",
+    "input.fill": "on uniform data",
+    **{
+        key: f"with the default {key}"
+        for key in (
+            "coordinates",
+            "nearest_rounding",
+            "cubic_a",
+            "rounding",
+            "taps",
+            "matrix.dtype",
+            "weights.fill",
+        )
+    },
+    **{key: f"without {key}" for key in ("antialias", "exclude_outside")},
+}
+
+
+def simplifications(case: Case) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each way to make a case plainer, and how to say so after "passes"."""
+    fields = editable_fields(case)
+    for key, label in _REMOVALS.items():
+        if key in fields:
+            yield label, {key: None}
+    yield "with a batch of 1", {"input.shape.n": 1}
+    if case.layout.is_packed:
+        yield "with one channel block", {"input.shape.c": LANES}
+    else:
+        yield "with one channel", {"input.shape.c": 1, "channels": 1}
+    yield "in float32", {"dtype": DType.FLOAT32}
+    yield "in NCHW", {"layout": Layout.NCHW}
+
+
+def cures(checking: Checking, records: Sequence[Record]) -> list[str]:
+    """The simplifications that made every example tried pass."""
+    small = [record.case for record in records if record.case.footprint <= _LARGEST_EXAMPLE]
+    examples = small[:: max(1, len(small) // _EXAMPLES)][:_EXAMPLES]
+    trials = [
+        (label, checking.task(plainer))
+        for case in examples
+        for label, changes in simplifications(case)
+        if (plainer := revised(case, changes))
+        and not checking.why_not_run(plainer, plainer.traits())
+    ]
+    results = checking.try_alone([task for _, task in trials])
+    passes: dict[str, list[bool]] = {}
+    for (label, _), result in zip(trials, results, strict=True):
+        passes.setdefault(label, []).append(result.status == Status.PASS)
+    return [
+        label for label, passed in passes.items() if len(passed) == len(examples) and all(passed)
+    ]

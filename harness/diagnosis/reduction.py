@@ -1,0 +1,148 @@
+"""Writes up a shrunk case: a sentence, a case file, and a script for the library's maintainers."""
+
+import hashlib
+import json
+import re
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..casefile.writer import case_file_text
+from ..checker.reference import reference_output
+from ..model.case import Case, id_text
+from ..model.dtypes import Array, DType
+from ..model.rules import Precision
+from ..results.result import Failure, Result
+from ..results.run import Reduction
+from ..runner.checking import Checking
+from ..runner.tasks import Produce
+from ..text import printable
+from .tasks import Script
+
+REPRO_FOLDER = "repro"
+_SHOWN_VALUES = 16
+
+
+def write_up(
+    checking: Checking, original: Result, case: Case, out: Path, flags: Sequence[str]
+) -> Reduction:
+    backend = checking.pool.backend
+    [result] = checking.try_alone([checking.task(case)])
+    produced = checking.pool.run(Produce(case)) if result.failure == Failure.VALUES else None
+    inputs = case.make_inputs()
+    expected = reference_output(case, inputs)
+    sentence = _outline(case, inputs)
+    if isinstance(produced, bytes) and expected.size <= _SHOWN_VALUES:
+        got = np.frombuffer(produced, expected.dtype).reshape(expected.shape)
+        sentence += f" gives {_shown(got, case.dtype)}, expected {_shown(expected, case.dtype)}"
+    else:
+        sentence += f": {result.reason}"
+    digest = hashlib.sha256(original.case.encode()).hexdigest()[:8]
+    label = re.sub(r"[^A-Za-z0-9_]+", "_", backend.name)[:60]
+    stem = f"{REPRO_FOLDER}/{label}-{case.op}-{case.mode}-{case.dtype}-{digest}"
+    command = shlex.join(
+        [
+            "kernelgate",
+            "run",
+            str(out / f"{stem}.yaml"),
+            *flags,
+            "-b",
+            backend.argument,
+            "--out",
+            str(out / "rerun"),
+        ]
+    )
+    cause = original.diagnosis.summary if original.diagnosis else original.kind
+    header = "".join(
+        f"# {printable(line)}\n"
+        for line in (f"On {backend.name}, {cause}.", f"{sentence}.", command)
+    )
+    body = checking.pool.run(Script(case))
+    script = (
+        _script(case, inputs, expected, body, backend.description.version)
+        if isinstance(body, str)
+        else None
+    )
+    return Reduction(
+        backend=backend.name,
+        case=original.case,
+        sentence=sentence,
+        file=f"{stem}.yaml",
+        text=header + case_file_text(case),
+        command=command,
+        script_file=script and f"{stem}.py",
+        script=script,
+    )
+
+
+def _outline(case: Case, inputs: dict[str, Array]) -> str:
+    source = (
+        _shown(inputs["input"], case.dtype)
+        if case.input.size <= _SHOWN_VALUES
+        else id_text(case.input.shape)
+    )
+    settings = {
+        key: _shown(inputs[key.partition(".")[0]], case.operands[key.partition(".")[0]].dtype)
+        if key.endswith(".values")
+        else id_text(value)
+        for key, value in case.settings().items()
+        if key != "input.values"
+    }
+    details = ", ".join(
+        [case.mode, case.dtype, case.layout, *(f"{key} {text}" for key, text in settings.items())]
+    )
+    return f"{source} to {id_text(case.output.shape)} ({details})"
+
+
+def _shown(stored: Array, dtype: DType) -> str:
+    if stored.size > _SHOWN_VALUES:
+        return f"of shape {id_text(stored.shape)}"
+    values = dtype.decode(stored)
+    while values.ndim > 2 and len(values) == 1:
+        values = values[0]
+    nested = np.vectorize(lambda value: f"{value:.5g}")(values).tolist()
+    return json.dumps(nested).replace('"', "")
+
+
+def _script(
+    case: Case, inputs: dict[str, Array], expected: Array, body: str, version: str | None
+) -> str:
+    """bfloat16 is given as float32, which holds it exactly."""
+
+    def literal(stored: Array, dtype: DType) -> str:
+        numbers = (
+            json.dumps(dtype.decode(stored).tolist())
+            .replace("NaN", "np.nan")
+            .replace("Infinity", "np.inf")
+        )
+        return f'np.array({numbers}).astype("{"float32" if dtype is DType.BFLOAT16 else dtype.storage}")'
+
+    names = {"input": "src"}
+    data = (
+        f"{names.get(name, name)} = {literal(inputs[name], t.dtype)}"
+        for name, t in case.operands.items()
+    )
+    newline = "\n"
+    return f"""# {case.op} with {case.mode} on {case.dtype} {case.layout}, as seen in version {version}.
+import numpy as np
+
+{newline.join(data)}
+expected = {literal(expected, case.dtype)}
+
+{body}
+
+got = np.asarray(got, np.float64).reshape(expected.shape)
+print("got:", got.squeeze(), "expected:", expected.squeeze(), sep="\\n")
+np.testing.assert_allclose(got, expected, rtol=0, atol={_allowed_difference(case, inputs):.3g})
+"""
+
+
+def _allowed_difference(case: Case, inputs: dict[str, Array]) -> float:
+    if case.dtype.is_integer:
+        return 0
+    slack = max(float(np.max(tile.slack)) for tile in case.expect(inputs, Precision()))
+    return slack + 2 * case.dtype.rounding_error(
+        float(np.abs(case.dtype.decode(inputs["input"])).max())
+    )

@@ -1,0 +1,58 @@
+"""The stage of a run that explains, groups and shrinks a backend's unexpected failures."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..results.result import Failure, Status
+from ..runner.checking import Checking, Record
+from ..runner.session import Session
+from .conventions import explain
+from .reduction import write_up
+from .shrink import Shrinker
+from .symptoms import describe
+from .tasks import Hypothesis
+
+# These need the cases before them, or luck, so one case alone cannot show them.
+_NOT_SHRUNK = (Failure.ORDER_DEPENDENT, Failure.SLOW)
+_MOST_SHRUNK = 12
+
+
+@dataclass(frozen=True)
+class Diagnose:
+    out: Path
+    # What a command needs, beside the case file and -b, to rerun a case.
+    flags: Sequence[str]
+    shrink_seconds: float
+
+    def __call__(self, session: Session, checking: Checking, records: list[Record]) -> None:
+        failures = [record for record in records if record.result.is_unexpected_failure]
+        if not failures:
+            return
+        # From here on cases are only probes, and a hang need not be waited out.
+        checking.pool.impatient = any(record.result.status == Status.TIMEOUT for record in failures)
+        wrong = [record for record in failures if record.result.failure == Failure.VALUES]
+        groups: list[tuple[Hypothesis | None, list[Record]]] = list(
+            explain(checking, wrong).items()
+        )
+        rest = [record for record in failures if record.result.diagnosis is None]
+        passes = [record for record in records if record.result.status == Status.PASS]
+        groups += [(None, members) for members in describe(checking, rest, passes)]
+        chosen = sorted(groups, key=lambda group: -len(group[1]))[
+            : _MOST_SHRUNK if self.shrink_seconds else 0
+        ]
+        end = time.monotonic() + self.shrink_seconds
+        label = f"{checking.pool.backend.name}: shrinking"
+        for done, (hypothesis, members) in enumerate(session.progress(chosen, label, None)):
+            example = min(members, key=lambda record: (not record.evidence, record.case.footprint))
+            if example.result.failure in _NOT_SHRUNK:
+                continue
+            now = time.monotonic()
+            shrinker = Shrinker(
+                checking, example.result.kind, hypothesis, now + (end - now) / (len(chosen) - done)
+            )
+            if smallest := shrinker.shrink(example.case):
+                session.run.reductions.append(
+                    write_up(checking, example.result, smallest, self.out, self.flags)
+                )
