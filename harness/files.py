@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from .errors import InputError
+from .errors import InputError, Unavailable
 
 
 def write_atomically(files: Mapping[Path, str]) -> None:
@@ -44,3 +44,15 @@ def ensure_writable(folder: Path) -> None:
         raise InputError(f"cannot write into {folder}: {existing} is not a folder")
     if not os.access(existing, os.W_OK):
         raise InputError(f"cannot write into {folder}: permission denied")
+
+
+def cache_folder() -> Path:
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute()
+    folder = home / "kernelgate"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise Unavailable(
+            f"cannot make the cache {folder} ({error.strerror}); set XDG_CACHE_HOME"
+        ) from None
+    return folder

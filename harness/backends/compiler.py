@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError, Unavailable
+from ..files import cache_folder
 from .abi import INCLUDE_DIR
 
 
@@ -124,18 +125,6 @@ class Build:
         )
         if done.returncode:
             raise InputError(f"{failure}:\n{done.stdout.rstrip()}")
-
-
-def cache_folder() -> Path:
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute()
-    folder = home / "kernelgate"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise Unavailable(
-            f"cannot make the cache {folder} ({error.strerror}); set XDG_CACHE_HOME"
-        ) from None
-    return folder
 
 
 def _prerequisites(rule: str) -> list[str]:

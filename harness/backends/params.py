@@ -46,7 +46,7 @@ _FIELD_NAMES = frozenset(each.name for each in fields(Params))
 
 
 def params_of(case: Case) -> Params:
-    held = {key: value for key, value in vars(case).items() if key in _FIELD_NAMES}
+    held = {key: getattr(case, key) for key in _FIELD_NAMES & vars(case).keys()}
     return Params(op=case.op, size=case.output_extent[2:], **held)
 
 

@@ -3,11 +3,11 @@
 import ctypes
 import mmap
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
-from ..model.dtypes import Array
+from ..model.dtypes import Array, bits_of
 from ..model.strides import span
 from ..model.tensor import Tensor
 from ..text import counted
@@ -48,6 +48,11 @@ class _Pages:
 def _reused_pages(operand: str, size: int) -> _Pages:
     """Reuse saves system calls, and lets a kernel's stale cache of an address show."""
     return _Pages(size)
+
+
+@cache
+def _poisoned_run(poison: int) -> bytes:
+    return bytes([poison]) * (1 << 16)
 
 
 def _protect(address: int, size: int, access: int) -> None:
@@ -92,11 +97,14 @@ class GuardedBuffer:
 
     def find_stray_write(self) -> str | None:
         """Say where a byte outside the elements has changed. This overwrites the elements."""
-        self.array.view(f"u{self.array.itemsize}")[...] = self.poison_element
+        bits_of(self.array)[...] = self.poison_element
         memory = self._pages.bytes
-        if memory.min() == self.poison == memory.max():
-            return None
-        return self.locate(self._pages.address + int(np.argmax(memory != self.poison)))
+        clean = _poisoned_run(self.poison)
+        for start in range(0, memory.size, len(clean)):
+            run = memory[start : start + len(clean)]
+            if not clean.startswith(run.data):
+                return self.locate(self._pages.address + start + int(np.argmax(run != self.poison)))
+        return None
 
     def locate(self, address: int) -> str | None:
         """Describe an address in or near this buffer, or return None for one elsewhere."""

@@ -1,6 +1,7 @@
 """Finds case files and loads them into one suite with unique ids."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from importlib import resources
 from pathlib import Path
 from typing import TypeAlias
@@ -8,6 +9,7 @@ from typing import TypeAlias
 from ..errors import InputError, suggest
 from ..model.case import Case
 from ..text import printable
+from .cache import cached
 from .document import Node, Problems, parse_document, read_document
 from .expand import Located, expand, planned_rows
 from .parser import MAX_CASES, Parser
@@ -28,8 +30,10 @@ def load_suite(sources: Iterable[str | Path], max_bytes: int = DEFAULT_MAX_BYTES
     errors = []
     for path in dict.fromkeys(path for source in sources for path in case_files(source)):
         problems = Problems(printable(str(path)))
+        read = partial(_read_cases, path, problems, max_bytes, MAX_CASES - len(found))
+        is_bundled = path.is_relative_to(_bundled_folder()) and max_bytes == DEFAULT_MAX_BYTES
         try:
-            _add_cases(read_document(path, problems), path, problems, max_bytes, found)
+            _merge(cached(path, read) if is_bundled else read(), found, problems)
         except InputError as error:
             errors.append(str(error))
     if errors:
@@ -39,34 +43,49 @@ def load_suite(sources: Iterable[str | Path], max_bytes: int = DEFAULT_MAX_BYTES
 
 def parse_suite(text: str, name: str = "case") -> Suite:
     """Load cases from YAML text. Files are relative to the working folder."""
-    found: dict[str, Located] = {}
     problems = Problems(name)
-    _add_cases(
-        parse_document(text.encode(), problems), Path(name), problems, DEFAULT_MAX_BYTES, found
-    )
+    root = parse_document(text.encode(), problems)
+    found = _expanded(root, Path(name), problems, DEFAULT_MAX_BYTES, MAX_CASES)
     return {case_id: located.case for case_id, located in found.items()}
 
 
-def _add_cases(
-    root: Node, path: Path, problems: Problems, max_bytes: int, found: dict[str, Located]
-) -> None:
+def _read_cases(path: Path, problems: Problems, max_bytes: int, room: int) -> dict[str, Located]:
+    return _expanded(read_document(path, problems), path, problems, max_bytes, room)
+
+
+def _expanded(
+    root: Node, path: Path, problems: Problems, max_bytes: int, room: int
+) -> dict[str, Located]:
     defaults, blocks = Parser(problems, path.parent, max_bytes).file(root)
-    room = MAX_CASES - len(found)
+    found: dict[str, Located] = {}
     for block, rows in planned_rows(defaults, blocks, printable(path.stem), problems, room):
         for located in expand(block, rows, defaults, problems, max_bytes):
-            case_id = located.case.make_id()
-            first = found.setdefault(case_id, located)
-            if first is not located and first.case != located.case:
-                clash = (
-                    f"a different case at {first.source}:{first.line} has the same id, {case_id}"
-                )
-                problems.add(located.line, f"{clash}; rename one", topic="id")
+            _add(located.case.make_id(), located, found, problems)
+    problems.raise_if_any()
+    return found
+
+
+def _merge(cases: dict[str, Located], found: dict[str, Located], problems: Problems) -> None:
+    for case_id, located in cases.items():
+        _add(case_id, located, found, problems)
     problems.raise_if_any()
 
 
+def _add(case_id: str, located: Located, found: dict[str, Located], problems: Problems) -> None:
+    first = found.setdefault(case_id, located)
+    if first is not located and first.case != located.case:
+        clash = f"a different case at {first.source}:{first.line} has the same id, {case_id}"
+        problems.add(located.line, f"{clash}; rename one", topic="id")
+
+
+def _bundled_folder() -> Path:
+    return Path(str(resources.files("kernelgate.cases")))
+
+
 def builtin_suites() -> dict[str, Path]:
-    folder = Path(str(resources.files("kernelgate.cases")))
-    entries = (path for path in sorted(folder.iterdir()) if not path.name.startswith("_"))
+    entries = (
+        path for path in sorted(_bundled_folder().iterdir()) if not path.name.startswith("_")
+    )
     return {path.stem: path for path in entries}
 
 

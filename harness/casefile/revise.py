@@ -43,7 +43,7 @@ def revised(case: Case, changes: Mapping[str, Any]) -> Case | None:
         if value is not None
     }
     try:
-        if "input.shape.n" in fields:
+        if "input.shape" in case.operand_fields:
             _crop_literals(case, fields, changes)
         other, _ = build_case(fields)
         other.check(max(DEFAULT_MAX_BYTES, case.footprint))

@@ -9,6 +9,7 @@ import numpy as np
 from ..model.case import Case
 from ..model.dtypes import Array
 from ..model.rules import Tolerance
+from ..model.words import Rounding
 from .expected import Region, Tile
 from .rounding import storable_range
 
@@ -79,8 +80,8 @@ class Judge:
                     result.avg_error += float(np.abs(judged.error).sum()) / output.size
                     result.biased_error += float(judged.error.sum()) / output.size
                 if tile.unjudged is not False:
-                    result.unjudged += float(np.mean(tile.unjudged)) * judged.got.size / output.size
-                slack = max(slack, float(np.max(tile.slack)))
+                    result.unjudged += tile.unjudged_share * judged.got.size / output.size
+                slack = max(slack, tile.largest_slack)
                 if tile.keeps_sum and self._stand_in is None:
                     sums.add(tile, judged.got, self._allowance(tile, judged.got))
                 if judged.wrong is not None:
@@ -109,8 +110,7 @@ class Judge:
 
     def _against(self, closest: Array, got: Array, slack: Array | float) -> Judged:
         if self._dtype.is_integer:
-            low, high = storable_range(closest, 0.0, self._dtype, self._rounding)
-            error = difference = got - np.minimum(np.maximum(got, low), high)
+            difference = error = self._steps_off(closest, got)
         else:
             difference = got - closest
             error = difference / np.maximum(np.maximum(np.abs(got), np.abs(closest)), 1.0)
@@ -121,6 +121,15 @@ class Judge:
             difference = np.where(np.isfinite(error) & (error != 0), got - closest, error)
         wrong = self._wrong(closest, got, slack, error, difference) if largest else None
         return Judged(got, closest, error, largest, wrong)
+
+    def _steps_off(self, closest: Array, got: Array) -> Array:
+        to_nearest = self._rounding is not Rounding.TRUNCATE
+        reach = 0.5 if self._rounding is Rounding.NEAREST else 0.4999
+        if to_nearest and np.abs(got - closest).max() <= reach:
+            return np.zeros(got.shape)
+        low, high = storable_range(closest, 0.0, self._dtype, self._rounding)
+        steps: Array = got - np.minimum(np.maximum(got, low), high)
+        return steps
 
     def _settle_non_finite(
         self, error: Array, difference: Array, closest: Array, got: Array, slack: Array | float

@@ -36,6 +36,14 @@ class Tile:
     # Whether each plane's elements, loose as they are, must still add up to those of `value`.
     keeps_sum: bool = False
 
+    @property
+    def largest_slack(self) -> float:
+        return float(self.slack.max() if isinstance(self.slack, np.ndarray) else self.slack)
+
+    @property
+    def unjudged_share(self) -> float:
+        return np.count_nonzero(self.unjudged) / np.size(self.unjudged)
+
     def closest_to(self, got: Array) -> Array:
         """For each element, the right value that is nearest to the one computed."""
         closest = self.value

@@ -157,5 +157,4 @@ class Trials:
 
 
 def same_bits(a: Array, b: Array) -> bool:
-    a, b = bits_of(a), bits_of(b)
-    return all((a[index] == b[index]).all() for index in chunk_indices(a.shape))
+    return all(a[index].tobytes() == b[index].tobytes() for index in chunk_indices(a.shape))

@@ -1,5 +1,6 @@
 """The kernelgate command."""
 
+import gc
 import importlib
 import os
 import signal
@@ -50,6 +51,7 @@ def kernelgate() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(200_000, 50, 50)  # a run makes millions of objects, and next to no cycles
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) is signal.SIG_DFL:
             signal.signal(ending, signal.default_int_handler)

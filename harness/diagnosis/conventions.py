@@ -8,17 +8,18 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
-from typing import Any
 
 from ..casefile.revise import revised
 from ..model.case import Case, id_text
 from ..model.rival import Rival
+from ..model.rules import Precision
 from ..results.result import Diagnosis
-from ..runner.checking import Checking, Record, batches
+from ..runner.checking import Checking, Record, batches, spread_of
 from ..text import listed
 from .tasks import Fit, Hypothesis
 
 _ROUNDS = 3
+_JURY = 96
 _SEARCHED_PER_ROUND = 16
 _PAIRED_PER_ROUND = 4
 _LARGEST_SEARCHED = 1 << 16
@@ -26,6 +27,7 @@ _LARGEST_SEARCHED = 1 << 16
 _ENOUGH_WITNESSES = 8
 _WITNESS_SIZES = ((7, 11, 16, 19), (23, 29, 7, 11), (8, 6, 4, 12), (5, 9, 9, 5))
 
+_CHOICES = ("mode", "coordinates", "nearest_rounding", "cubic_a", "border", "rounding")
 _AS_WRITTEN = (
     "the output is right by the reference within derived limits, so the stated tolerance or the "
     "expected values ask for more, or for something else"
@@ -35,6 +37,7 @@ _AS_WRITTEN = (
 @dataclass(eq=False)
 class Witness:
     case: Case
+    precision: Precision
     record: Record | None = None
     fits: dict[Hypothesis, bool] = field(default_factory=dict)
     searched: bool = False
@@ -46,32 +49,47 @@ class Witness:
 
 def explain(checking: Checking, records: Sequence[Record]) -> dict[Hypothesis, list[Record]]:
     """Diagnose those of the value failures that a rival explains."""
-    unexplained = [Witness(record.case, record) for record in records]
+    unexplained = [Witness(record.case, record.task.precision, record) for record in records]
     if len(records) < _ENOUGH_WITNESSES:
         variations = (case for record in records for case in _variations(record.case))
         unexplained += [
-            Witness(case) for case in variations if not checking.why_not_run(case, case.traits())
+            Witness(case, checking.task(case).precision)
+            for case in variations
+            if not checking.why_not_run(case, case.traits())
         ]
     explained: dict[Hypothesis, list[Record]] = {}
     tried: list[Hypothesis] = []
     for _ in range(_ROUNDS):
-        fresh = [each for each in _search(checking, unexplained) if each not in tried]
+        # Hypotheses compete on a sample. Only a winner is then tried on every failure.
+        jury = spread_of(unexplained, _JURY)
+        fresh = [each for each in _search(checking, jury) if each not in tried]
         if not fresh:
             break
         tried += fresh
-        _run(
-            checking,
-            [(w, Fit(w.case, checking.task(w.case).precision, fresh)) for w in unexplained],
-        )
+        _try(checking, jury, [(), *tried])
         # A variation that does not fail is no witness.
-        unexplained = [w for w in unexplained if w.record or not w.fits.get(())]
-        while verdict := _best(tried, unexplained):
-            hypothesis, diagnosis, covered = verdict
-            unexplained = [w for w in unexplained if not w.fits.get(hypothesis)]
-            for record in filter(None, (w.record for w in covered)):
-                record.result.diagnosis = diagnosis
-                explained.setdefault(hypothesis, []).append(record)
+        jury = [w for w in jury if w.record or not w.fits.get(())]
+        while hypothesis_and_rivals := _best([(), *tried], jury):
+            hypothesis, rivals = hypothesis_and_rivals
+            _try(checking, unexplained, [hypothesis])
+            covered = [w.record for w in unexplained if w.record and w.fits.get(hypothesis)]
+            jury, unexplained = (
+                [w for w in some if not w.fits.get(hypothesis)] for some in (jury, unexplained)
+            )
+            if covered:
+                explained[hypothesis] = covered
+                diagnosis = _diagnosis(rivals, [record.case for record in covered])
+                for record in covered:
+                    record.result.diagnosis = diagnosis
     return explained
+
+
+def _try(checking: Checking, witnesses: list[Witness], hypotheses: list[Hypothesis]) -> None:
+    open_questions = ((w, [each for each in hypotheses if each not in w.fits]) for w in witnesses)
+    _run(
+        checking,
+        [(w, Fit(w.case, w.precision, untried)) for w, untried in open_questions if untried],
+    )
 
 
 def _variations(case: Case) -> Iterable[Case]:
@@ -94,7 +112,7 @@ def _search(checking: Checking, witnesses: list[Witness]) -> list[Hypothesis]:
     for witness in chosen:
         witness.searched = True
     tasks = [
-        (w, Fit(w.case, checking.task(w.case).precision, try_pairs=place < _PAIRED_PER_ROUND))
+        (w, Fit(w.case, w.precision, try_pairs=place < _PAIRED_PER_ROUND))
         for place, w in enumerate(chosen)
     ]
     _run(checking, tasks, alone=True)
@@ -115,27 +133,24 @@ def _run(checking: Checking, tasks: list[tuple[Witness, Fit]], *, alone: bool = 
 
 def _best(
     hypotheses: list[Hypothesis], witnesses: list[Witness]
-) -> tuple[Hypothesis, Diagnosis, list[Witness]] | None:
+) -> tuple[Hypothesis, list[Rival]] | None:
     coverage = {each: [w for w in witnesses if w.fits.get(each)] for each in hypotheses}
-    for hypothesis in sorted(hypotheses, key=lambda each: (-len(coverage[each]), len(each))):
-        if not (covered := coverage[hypothesis]):
-            break
-        if not hypothesis:
-            return hypothesis, Diagnosis(_AS_WRITTEN), covered
-        rivals = covered[0].rivals(hypothesis)
-        if _is_convincing(hypothesis, rivals, witnesses):
-            return hypothesis, _diagnosis(rivals, covered), covered
+    # What is right as written also fits every rival that makes no difference to it.
+    for hypothesis in sorted(
+        hypotheses, key=lambda each: (each != (), -len(coverage[each]), len(each))
+    ):
+        if not coverage[hypothesis]:
+            continue
+        rivals = coverage[hypothesis][0].rivals(hypothesis)
+        if not hypothesis or _is_convincing(hypothesis, rivals, witnesses):
+            return hypothesis, rivals
     return None
 
 
 def _asked(case: Case, rivals: Sequence[Rival]) -> tuple[str, ...]:
     """What the case asks for, in the fields that the rivals change."""
-    keys = [
-        rival.topic
-        for rival in rivals
-        if rival.explains and rival.topic not in ("scale", "border_value")
-    ]
-    return tuple(f"{key} {id_text(getattr(case, key))}" for key in keys)
+    keys = [rival.topic for rival in rivals if rival.explains and rival.topic in _CHOICES]
+    return tuple(id_text(getattr(case, key)) for key in keys)
 
 
 def _is_convincing(
@@ -151,16 +166,13 @@ def _is_convincing(
     return any(count >= max(5, 0.9 * totals[kind]) for kind, count in explained.items())
 
 
-def _diagnosis(rivals: Sequence[Rival], covered: list[Witness]) -> Diagnosis:
-    explains: dict[str, Any] = {
-        key: value for rival in rivals for key, value in rival.explains.items()
-    }
+def _diagnosis(rivals: Sequence[Rival], cases: list[Case]) -> Diagnosis:
+    if not rivals:
+        return Diagnosis(_AS_WRITTEN)
+    explains = {key: value for rival in rivals for key, value in rival.explains.items()}
     summary = f"it {listed([rival.deed for rival in rivals])}"
-    asked = sorted(
-        {" and ".join(_asked(w.case, rivals)) for w in covered if w.record}
-        - {"", "rounding nearest"}
-    )
-    if 0 < len(asked) <= 2:
+    asked = sorted({" and ".join(_asked(case, rivals)) for case in cases} - {""})
+    if 0 < len(asked) <= 2 and explains != {"rounding": "truncate"}:
         summary += f" where the case asks for {listed(asked, 'or')}"
-    values = sum(w.case.output.size for w in covered if w.record)
+    values = sum(case.output.size for case in cases)
     return Diagnosis(f"{summary}; that model matches all {values:,} values", explains)

@@ -8,7 +8,7 @@ from ..model.case import Case
 from ..model.dtypes import DType
 from ..model.layouts import LANES, Layout
 from ..results.result import Status
-from ..runner.checking import Checking, Record
+from ..runner.checking import Checking, Record, spread_of
 
 _EXAMPLES = 4
 _LARGEST_EXAMPLE = 1 << 20
@@ -62,7 +62,7 @@ def simplifications(case: Case) -> Iterator[tuple[str, dict[str, Any]]]:
 def cures(checking: Checking, records: Sequence[Record]) -> list[str]:
     """The simplifications that made every example tried pass."""
     small = [record.case for record in records if record.case.footprint <= _LARGEST_EXAMPLE]
-    examples = small[:: max(1, len(small) // _EXAMPLES)][:_EXAMPLES]
+    examples = spread_of(small, _EXAMPLES)
     trials = [
         (label, checking.task(plainer))
         for case in examples

@@ -142,7 +142,7 @@ np.testing.assert_allclose(got, expected, rtol=0, atol={_allowed_difference(case
 def _allowed_difference(case: Case, inputs: dict[str, Array]) -> float:
     if case.dtype.is_integer:
         return 0
-    slack = max(float(np.max(tile.slack)) for tile in case.expect(inputs, Precision()))
+    slack = max(tile.largest_slack for tile in case.expect(inputs, Precision()))
     return slack + 2 * case.dtype.rounding_error(
         float(np.abs(case.dtype.decode(inputs["input"])).max())
     )

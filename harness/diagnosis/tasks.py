@@ -71,10 +71,10 @@ class Fit:
                 for each in applicable
             }
 
-        if fits(scene, (), output, self.precision):
-            return {(): True}
         if self.hypotheses is not None:
             return tried(iter(self.hypotheses))
+        if fits(scene, (), output, self.precision):
+            return {(): True}
         found = tried((deed,) for deed in rivals)
         if self.try_pairs and not any(found.values()):
             found = tried(

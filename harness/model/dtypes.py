@@ -53,6 +53,8 @@ class DType(Word):
         return max(magnitude, 2.0**smallest_exponent) * 2.0**-bits
 
     def decode(self, stored: Array) -> Array:
+        if self.is_integer:
+            return stored.astype(np.float64, order="C")
         if self is DType.BFLOAT16:
             stored = (stored.astype(np.uint32) << 16).view(np.float32)
         with np.errstate(invalid="ignore"):  # a kernel may write signalling NaNs
@@ -62,7 +64,7 @@ class DType(Word):
         """Round to the nearest storable value. Integers saturate and floats overflow."""
         with np.errstate(over="ignore", invalid="ignore"):
             if self.is_integer:
-                values = np.clip(np.rint(values), *self.range)
+                values = np.minimum(np.maximum(np.rint(values), self.range[0]), self.range[1])
             elif self is DType.BFLOAT16:
                 # Rounding through float32 first would round twice.
                 quantum = np.ldexp(1.0, np.maximum(np.frexp(values)[1], -125) - 8)
@@ -88,6 +90,9 @@ _FLOAT_FORMATS = {
 }
 
 
+_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
+
+
 def bits_of(array: Array) -> Array:
     """View elements as unsigned integers, under which a NaN equals itself."""
-    return array.view(f"u{array.itemsize}")
+    return array.view(_UNSIGNED[array.itemsize])

@@ -1,9 +1,7 @@
 """Memory layouts, and the one axis order in which the harness looks at all of them."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeAlias
-
-import numpy as np
 
 from .dtypes import Array
 from .words import Word
@@ -40,10 +38,7 @@ class Layout(Word):
         return "l" in self.axes
 
     def extent(self, shape: Shape) -> Extent:
-        length = dict(zip(self.axes, shape, strict=True)).get
-        return Extent(
-            length("n", 1), length("c", 1) * length("l", 1), length("h", 1), length("w", 1)
-        )
+        return _extent(self.axes, shape)
 
     def shape(self, extent: Extent) -> Shape:
         n, c, h, w = extent
@@ -60,6 +55,12 @@ class Layout(Word):
         missing = "".join(axis for axis in "nclhw" if axis not in self.axes)
         padding = (slice(None),) * len(self.axes) + (None,) * len(missing)
         return padding, [(self.axes + missing).index(axis) for axis in "nclhw"]
+
+
+@lru_cache(maxsize=4096)
+def _extent(axes: str, shape: Shape) -> Extent:
+    length = dict.fromkeys("nclhw", 1) | dict(zip(axes, shape, strict=True))
+    return Extent(length["n"], length["c"] * length["l"], length["h"], length["w"])
 
 
 # A microkernel sees a run of pixels, which counts as one row.
@@ -87,6 +88,6 @@ def from_nchw(array: Array, layout: str) -> Array:
     n, c, h, w = array.shape
     lanes = LANES if target.is_packed else 1
     planes = array.reshape(n, c // lanes, lanes, h, w)
-    kept = [axis for axis in "nclhw" if axis in target.axes]
-    dropped = tuple(place for place, axis in enumerate("nclhw") if axis not in kept)
-    return np.squeeze(planes, dropped).transpose([kept.index(axis) for axis in target.axes])
+    order = ["nclhw".index(axis) for axis in target.axes]
+    others = [place for place in range(5) if place not in order]
+    return planes.transpose(others + order)[(0,) * len(others)]

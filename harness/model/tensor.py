@@ -97,7 +97,7 @@ class Tensor:
     def is_dense(self) -> bool:
         return self.strides == dense_strides(self.shape)
 
-    @property
+    @cached_property
     def footprint(self) -> int:
         """Bytes of its buffer, or of a dense copy where that is larger."""
         return max(span(self.shape, self.strides)[1], self.size) * self.dtype.storage.itemsize

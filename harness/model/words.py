@@ -6,6 +6,7 @@ the order of their C values.
 
 import re
 from enum import StrEnum
+from functools import lru_cache
 from typing import Self
 
 from ..errors import suggest
@@ -58,6 +59,7 @@ class Word(StrEnum):
         }
 
     @classmethod
+    @lru_cache(maxsize=1024)
     def read(cls, text: str) -> Self:
         spellings = cls.spellings()
         for spelling, member in spellings.items():

@@ -6,7 +6,7 @@ are planes. Here `indirection` holds pixel numbers, which become pointers once t
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Any, ClassVar, Self
 
@@ -164,7 +164,7 @@ class Ibilinear(Case):
             return Stream(self.op, operand, self.pixels, self.channels, self.seed)
 
         low, high = self._weight_range
-        bounded = Tensor(**(vars(self.weights) | {"low": low, "high": high}))
+        bounded = replace(self.weights, low=low, high=high)
         weights = image_data(bounded, Layout.HWC, stream("weights"))
         if self.weights.fill is Fill.NORMAL:
             weights = weights.clip(low, high).astype(weights.dtype)

@@ -12,7 +12,7 @@ from ..buffers.fills import image_data
 from ..buffers.random import Stream
 from ..checker.expected import DataRange
 from ..errors import FieldError
-from ..model.case import Case, id_text
+from ..model.case import Case
 from ..model.dtypes import Array, DType
 from ..model.layouts import IMAGE_LAYOUTS, LANES, Extent, Layout, Shape, from_nchw
 from ..model.rules import Quant
@@ -98,7 +98,7 @@ class ImageCase(Case):
 
     def stream(self, operand: str) -> Stream:
         """Cases that differ only in layout, strides, threads or convention get the same data."""
-        sizes = id_text((*self.input_extent, *self.output_extent))
+        sizes = "x".join(map(str, self.input_extent + self.output_extent))
         return Stream(operand, self.mode, sizes, self.seed)
 
     def make_inputs(self) -> dict[str, Array]:

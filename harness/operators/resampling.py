@@ -247,9 +247,8 @@ class Resampling(ImageCase):
             self.oriented(*(axis.weights for axis in self.axes)), region[3:], strict=True
         ):
             for ends, end in ((first, 0), (last, weights.shape[1] - 1)):
-                ends.append(
-                    np.isin(np.arange(part.start, part.stop), weights.rows[weights.columns == end])
-                )
+                reaches = np.bincount(weights.rows[weights.columns == end], minlength=part.stop)
+                ends.append(reaches[part] > 0)
         top, bottom = first[0][:, None], last[0][:, None]
         return {
             "at the right edge, where taps reach the last column": last[1],

@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 _LARGEST_BATCH = 192
 _SMALLEST_BATCH = 24
+_CONFIRMED_PER_KIND = 32
 _BATCH_BYTES = 32 << 20
 # After this many unexpected hangs the gate is red anyway, and waiting out each one helps nobody.
 _HANGS_BEFORE_IMPATIENCE = 6
@@ -59,10 +60,13 @@ class Checking:
 
     def __post_init__(self) -> None:
         self._rules = self.pool.backend.active_rules()
+        self._skipping_rules = [rule for rule in self._rules if not rule.run]
+        entry = self.pool.backend.entry
+        self._needs_traits = bool(entry.supports or entry.precision or self._rules or self.stand_in)
         self._hangs = 0
 
     def task(self, case: Case, traits: dict[str, Any] | None = None) -> Check:
-        backend, traits = self.pool.backend, traits or case.traits()
+        backend, traits = self.pool.backend, case.traits() if traits is None else traits
         precision = backend.precision(case, traits)
         if self.stand_in:
             precision |= self.stand_in.backend.precision(case, traits)
@@ -93,7 +97,7 @@ class Checking:
 
     def _plan(self, case_id: str, case: Case) -> tuple[Check, Result | None]:
         """The task, and the result instead if it is not to run."""
-        traits = case.traits()
+        traits = case.traits() if self._needs_traits else {}
         task = self.task(case, traits)
         if reason := self.why_not_run(case, traits):
             return task, Result(status=Status.UNSUPPORTED, reason=reason)
@@ -105,7 +109,7 @@ class Checking:
     def why_not_run(self, case: Case, traits: dict[str, Any]) -> str | None:
         if reason := self.pool.backend.why_unsupported(case, traits):
             return reason
-        skipping = matching_rules([rule for rule in self._rules if not rule.run], case, traits)
+        skipping = matching_rules(self._skipping_rules, case, traits)
         return (
             f"not run, as a known {skipping[0].status}: {skipping[0].reason}" if skipping else None
         )
@@ -129,26 +133,45 @@ class Checking:
         answers = {id(done.task): done.answer for done in self.pool.stream([task] for task in lean)}
         return [self._record("", task, answers[id(task)]).result for task in lean]
 
-    def confirm(self, records: Sequence[Record]) -> Iterator[Record]:
-        """Rerun unexpected failures alone. Those that then pass depend on earlier calls."""
-        by_task = {}
+    def confirm(self, records: Sequence[Record]) -> None:
+        """Rerun unexpected failures alone. Those that then pass depend on earlier calls.
+
+        Of a flood of failures, a spread of each kind is rerun, and the rest if one of them passes.
+        """
+        kinds: dict[tuple[str, ...], list[Record]] = {}
         for record in records:
-            result = record.result
+            result, case = record.result, record.case
             settled = record.alone or result.failure == Failure.NONDETERMINISTIC
             waited_enough = result.status == Status.TIMEOUT and self.pool.impatient
             if result.is_unexpected_failure and not settled and not waited_enough:
-                task = replace(record.task, with_evidence=False)
-                by_task[id(task)] = task, record
-        for done in self.pool.stream([task] for task, _ in by_task.values()):
-            record = by_task[id(done.task)][1]
-            result = record.result
-            if as_checked(done.answer).result.status == Status.PASS:
+                kinds.setdefault((result.kind, case.op, case.mode), []).append(record)
+        samples = [spread_of(alike, _CONFIRMED_PER_KIND) for alike in kinds.values()]
+        if self._rerun_alone([record for sample in samples for record in sample]):
+            sampled = {id(record) for sample in samples for record in sample}
+            self._rerun_alone(
+                [r for alike in kinds.values() for r in alike if id(r) not in sampled]
+            )
+
+    def _rerun_alone(self, records: Sequence[Record]) -> bool:
+        """Returns whether any of them passed."""
+        reruns = self.try_alone([record.task for record in records])
+        for record, rerun in zip(records, reruns, strict=True):
+            if rerun.status == Status.PASS:
+                result = record.result
                 result.reason = (
                     f"it passes alone in a fresh process, but after other cases {result.reason}"
                 )
                 result.status, result.failure = Status.FAIL, Failure.ORDER_DEPENDENT
                 self.decide(record)
-            yield record
+        return any(rerun.status == Status.PASS for rerun in reruns)
+
+
+def spread_of(items: Sequence[T], most: int) -> list[T]:
+    return (
+        [items[place * len(items) // most] for place in range(most)]
+        if len(items) > most
+        else list(items)
+    )
 
 
 def as_checked(answer: Checked | Ending) -> Checked:

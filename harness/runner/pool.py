@@ -1,5 +1,6 @@
 """One backend's hosts, and the scheduling of batches onto them."""
 
+import fcntl
 import os
 import pickle
 import signal
@@ -48,7 +49,9 @@ class Done(Generic[T]):
 class _Host:
     def __init__(self, backend: Backend) -> None:
         self.channel, far_end = Pipe()
-        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 - closed with the host
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the host
+        # Appending, so that writers start again from the top once the log has been emptied.
+        fcntl.fcntl(self._log, fcntl.F_SETFL, os.O_APPEND)
         folders = (_HERE.parent, resources.files("kernelgate.adapters"))
         script = [_HERE / "bootstrap.py", *folders, far_end.fileno()]
         with far_end:

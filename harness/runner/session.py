@@ -106,10 +106,7 @@ class Session:
                     self.run.complete = False
                     break
         ordered = [records[case_id] for case_id in self.suite if case_id in records]
-        for _ in self.progress(
-            checking.confirm(ordered), f"{name}: rerunning failures alone", None
-        ):
-            pass
+        checking.confirm(ordered)
         return ordered
 
     def add(self, record: Record) -> None:

@@ -1,7 +1,7 @@
 """The tasks that every run needs. They execute in a worker."""
 
 import hashlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,9 @@ from ..model.rules import Precision, Tolerance
 from ..results.result import Failure, Result, Status
 from ..text import printable, printable_lines
 from .worker import Worker
+
+# Evidence costs more than the check. Past this many failures, a batch gathers it once per kind.
+_EVIDENCE_PER_BATCH = 24
 
 CALL_ERRORS = (Unsupported, WrongShape, KernelError)
 
@@ -71,6 +74,10 @@ class Check:
             )
         if not (result.is_failure and self.with_evidence):
             return Checked(result)
+        kind = (case.op, case.mode, case.dtype, result.kind)
+        worker.failures[kind] += 1
+        if worker.failures.total() > _EVIDENCE_PER_BATCH and worker.failures[kind] > 1:
+            return Checked(result)
         centre = comparison.worst.index if comparison.worst else (0, 0, 0, 0)
         tiles = case.expect(inputs, self.precision)
         return Checked(result, gather_evidence(case, judge, tiles, inputs, output, centre))
@@ -90,7 +97,7 @@ class Check:
             biased_error=comparison.biased_error,
             limits=limits,
             unjudged=comparison.unjudged,
-            worst=comparison.worst and asdict(comparison.worst),
+            worst=comparison.worst and dict(vars(comparison.worst)),
             output_digest=hashlib.sha256(output.data).hexdigest()[:16],
         )
 

@@ -4,6 +4,7 @@ import os
 import pickle
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol, TypeVar
@@ -37,6 +38,7 @@ class Worker:
     ) -> None:
         self.program, self.kernels = program, kernels
         self.slowest_call = 0.0
+        self.failures: Counter[tuple[str, ...]] = Counter()
         self._batch, self._heartbeat = batch, heartbeat
         self._buffers: Sequence[GuardedBuffer] = ()
         on_segfault(self._note_fault)

@@ -1,0 +1,41 @@
+"""Keeps the expansion of each bundled case file, which takes seconds to make."""
+
+import hashlib
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from ..errors import InputError
+from ..files import cache_folder
+
+T = TypeVar("T")
+
+
+def cached(path: Path, make: Callable[[], T]) -> T:
+    """`make` must depend only on the file and on kernelgate. A cache that fails is passed by."""
+    key = hashlib.sha256(_installation() + bytes(path) + path.read_bytes()).hexdigest()[:32]
+    with suppress(Exception):
+        kept: T = pickle.loads((cache_folder() / f"{key}.cases").read_bytes())
+        return kept
+    made = make()
+    with suppress(OSError, InputError):
+        staged = cache_folder() / f"{key}.{os.getpid()}"
+        staged.write_bytes(pickle.dumps(made))
+        staged.replace(staged.with_suffix(".cases"))
+    return made
+
+
+@cache
+def _installation() -> bytes:
+    package = Path(__file__).parent.parent
+    sources = (
+        file
+        for part in ("casefile", "model", "operators")
+        for file in (package / part).glob("*.py")
+    )
+    return sys.version.encode() + b"".join(file.read_bytes() for file in sorted(sources))
