@@ -1,10 +1,18 @@
 # The in-house kernels, declared as a user would declare their own.
 sources:
+  - native/batches.c
+  - native/columns.c
   - native/ibilinear.c
   - native/resize.c
+  - native/resize_bytes.c
+  - native/resize_nearest.c
+  - native/resize_separable.c
+  - native/rows.c
   - native/taps.c
   - native/threads.c
   - native/warp.c
+  - native/warp_linear.c
+  - native/warp_tile.c
 microkernels:
   - native_f32_ibilinear
   - native_f16_ibilinear

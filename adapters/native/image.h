@@ -2,6 +2,7 @@
 #ifndef NATIVE_IMAGE_H
 #define NATIVE_IMAGE_H
 
+#include "elements.h"
 #include "kernelgate.h"
 
 /* A tensor is a stack of images, and each pixel of an image has `lanes` channels.
@@ -47,6 +48,23 @@ static inline int64_t image_count(const image_stack *stack) { return stack->item
 /* The offset, in elements, of an image's first pixel. */
 static inline int64_t image_start(const image_stack *stack, int64_t image) {
   return image / stack->blocks * stack->item_step + image % stack->blocks * stack->block_step;
+}
+
+static inline void *row_address(const image_stack *stack, int64_t image, int64_t y) {
+  int64_t offset = image_start(stack, image) + y * stack->row_step;
+  return (char *)stack->data + offset * element_size(stack->dtype);
+}
+
+static inline int64_t row_length(const image_stack *stack) { return stack->width * stack->lanes; }
+
+/* Whether the elements of a row follow one another, pixel by pixel. */
+static inline int has_dense_rows(const image_stack *stack) {
+  return (stack->lanes == 1 || stack->lane_step == 1) &&
+         (stack->width == 1 || stack->column_step == stack->lanes);
+}
+
+static inline int64_t at_most(int64_t value, int64_t limit) {
+  return value < limit ? value : limit;
 }
 
 static inline int64_t clamp_index(int64_t index, int64_t length) {

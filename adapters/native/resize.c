@@ -1,17 +1,13 @@
 /* Resize and its backward. Both gather through a table of taps per axis. The backward's tables
- * are the transposed ones, so it needs no zeroing and no atomics. */
+ * are the transposed ones, so it needs no zeroing and no atomics.
+ * This is the generic path, in double, for whatever the tuned paths of resize.h decline. */
+#include "resize.h"
+
 #include <stdio.h>
 
+#include "cpu.h"
 #include "elements.h"
-#include "image.h"
-#include "taps.h"
 #include "threads.h"
-
-typedef struct {
-  image_stack in, out;
-  tap_table rows, columns;
-  int rounding;
-} resize_job;
 
 static double gather(const resize_job *job, int64_t origin, int64_t y, int64_t x) {
   const image_stack *in = &job->in;
@@ -38,8 +34,18 @@ static void resize_rows(const void *shared, int64_t begin, int64_t end) {
     for (int64_t x = 0; x < out->width; x++)
       for (int64_t lane = 0; lane < out->lanes; lane++)
         store_element(out->data, out->dtype, target + x * out->column_step + lane * out->lane_step,
-                      gather(job, source + lane * in->lane_step, y, x), job->rounding);
+                      gather(job, source + lane * in->lane_step, y, x), job->params->rounding);
   }
+}
+
+static int resize_tuned(const resize_job *job, int backward) {
+  if (!has_dense_rows(&job->in) || !has_dense_rows(&job->out)) return 0;
+  if (job->params->mode == KG_NEAREST && !backward) return resize_by_copying(job);
+#ifdef NATIVE_AVX2
+  if (has_avx2() && job->params->rounding == KG_EITHER_WAY)
+    return (!backward && resize_bytes_avx2(job)) || resize_separable_avx2(job);
+#endif
+  return 0;
 }
 
 static int axis_taps(tap_table *table, int64_t inputs, int64_t outputs, double scale, int backward,
@@ -48,15 +54,18 @@ static int axis_taps(tap_table *table, int64_t inputs, int64_t outputs, double s
                   : resize_taps(table, inputs, outputs, scale, params);
 }
 
-static int resample(const kg_tensor *in, const kg_tensor *out, int backward, const kg_params *params) {
+static int resample(const kg_tensor *in, const kg_tensor *out, int backward,
+                    const kg_params *params) {
   if (in->device != KG_CPU) return KG_UNSUPPORTED;
   resize_job job = {.in = stack_of(in, params->layout),
                     .out = stack_of(out, params->layout),
-                    .rounding = params->rounding};
-  int ready = axis_taps(&job.rows, job.in.height, job.out.height, params->scale_h, backward, params) &&
-              axis_taps(&job.columns, job.in.width, job.out.width, params->scale_w, backward, params);
-  if (ready) parallel_for(params->threads, image_count(&job.out) * job.out.height, resize_rows, &job);
-  else snprintf(params->message, KG_MESSAGE_SIZE, "out of memory for the tap tables");
+                    .params = params};
+  int ready =
+      axis_taps(&job.rows, job.in.height, job.out.height, params->scale_h, backward, params) &&
+      axis_taps(&job.columns, job.in.width, job.out.width, params->scale_w, backward, params);
+  if (!ready) snprintf(params->message, KG_MESSAGE_SIZE, "out of memory for the tap tables");
+  else if (!resize_tuned(&job, backward))
+    parallel_for(params->threads, image_count(&job.out) * job.out.height, resize_rows, &job);
   free_taps(&job.rows);
   free_taps(&job.columns);
   return ready ? KG_OK : -1;
@@ -66,6 +75,7 @@ int kg_resize(const kg_tensor *src, const kg_tensor *dst, const kg_params *param
   return resample(src, dst, 0, params);
 }
 
-int kg_resize_backward(const kg_tensor *grad_dst, const kg_tensor *grad_src, const kg_params *params) {
+int kg_resize_backward(const kg_tensor *grad_dst, const kg_tensor *grad_src,
+                       const kg_params *params) {
   return resample(grad_dst, grad_src, 1, params);
 }

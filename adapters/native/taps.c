@@ -51,7 +51,8 @@ static int allocate(tap_table *table, int64_t outputs, int64_t inputs, int64_t c
 
 int resize_taps(tap_table *table, int64_t inputs, int64_t outputs, double scale,
                 const kg_params *params) {
-  axis a = {(double)inputs, (double)outputs, scale ? 1 : (double)inputs, scale ? scale : (double)outputs};
+  axis a = {(double)inputs, (double)outputs,
+            scale ? 1 : (double)inputs, scale ? scale : (double)outputs};
   int area = params->mode == KG_AREA, drops_outside = area || params->exclude_outside;
   double step = a.top / a.bottom, width = area || (params->antialias && step > 1) ? step : 1;
   int64_t reach = (int64_t)ceil(area ? (width + 1) / 2 : filter_radius(params->mode) * width);
@@ -62,7 +63,8 @@ int resize_taps(tap_table *table, int64_t inputs, int64_t outputs, double scale,
     /* A tiny scale can put a position anywhere, and casting a huge double is undefined. */
     double position = fmin(position_of((double)i, &a, params->coordinates), 0x1p50), total = 0;
     if (params->mode == KG_NEAREST) {
-      table->index[count] = clamp_index((int64_t)nearest_to(position, params->nearest_rounding), inputs);
+      int64_t pixel = (int64_t)nearest_to(position, params->nearest_rounding);
+      table->index[count] = clamp_index(pixel, inputs);
       table->weight[count++] = total = 1;
     } else {
       int64_t left = (int64_t)floor(position);

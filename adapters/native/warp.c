@@ -1,22 +1,23 @@
-/* Perspective warp. The matrix maps an output pixel to a position in the input. */
+/* Perspective warp. The matrix maps an output pixel to a position in the input.
+ * This is the generic path, in double, for whatever the tuned path of warp.h declines. */
+#include "warp.h"
+
+#include "cpu.h"
 #include "elements.h"
 #include "filters.h"
-#include "image.h"
 #include "threads.h"
 
 enum { OUTSIDE = -1, MOST_TAPS = 4 };
-
-typedef struct {
-  image_stack in, out;
-  const kg_tensor *matrix;
-  const kg_params *params;
-} warp_job;
 
 typedef struct {
   int count;
   int64_t index[MOST_TAPS];
   double weight[MOST_TAPS];
 } warp_taps;
+
+typedef struct {
+  warp_taps rows, columns;
+} footprint;
 
 /* C's % keeps the sign of a negative index. */
 static int64_t floor_modulo(int64_t index, int64_t period) {
@@ -48,25 +49,42 @@ static warp_taps taps_at(double position, int64_t length, const kg_params *param
   return taps;
 }
 
-static double blend(const warp_job *job, int64_t origin, const warp_taps *rows, const warp_taps *columns) {
+static footprint footprint_of(const warp_job *job, const warp_matrix *m, int64_t y, int64_t x) {
+  double mapped[3];
+  for (int i = 0; i < 3; i++)
+    mapped[i] = m->at[i][0] * (double)x + m->at[i][1] * (double)y + m->at[i][2];
+  return (footprint){.rows = taps_at(mapped[1] / mapped[2], job->in.height, job->params),
+                     .columns = taps_at(mapped[0] / mapped[2], job->in.width, job->params)};
+}
+
+static double blend(const warp_job *job, int64_t origin, const footprint *taps) {
   const image_stack *in = &job->in;
   double sum = 0;
-  for (int i = 0; i < rows->count; i++)
-    for (int j = 0; j < columns->count; j++) {
-      int64_t y = rows->index[i], x = columns->index[j];
-      double tap = y == OUTSIDE || x == OUTSIDE
-                       ? job->params->border_value
-                       : load_element(in->data, in->dtype, origin + y * in->row_step + x * in->column_step);
-      sum += rows->weight[i] * columns->weight[j] * tap;
+  for (int i = 0; i < taps->rows.count; i++)
+    for (int j = 0; j < taps->columns.count; j++) {
+      int64_t y = taps->rows.index[i], x = taps->columns.index[j];
+      int64_t at = origin + y * in->row_step + x * in->column_step;
+      double tap = y == OUTSIDE || x == OUTSIDE ? job->params->border_value
+                                                : load_element(in->data, in->dtype, at);
+      sum += taps->rows.weight[i] * taps->columns.weight[j] * tap;
     }
   return sum;
 }
 
-static void load_matrix(const kg_tensor *matrix, int64_t item, double m[3][3]) {
-  const int64_t *step = matrix->strides;
+double warp_element(const warp_job *job, const warp_matrix *m, int64_t origin, int64_t y,
+                    int64_t x) {
+  footprint taps = footprint_of(job, m, y, x);
+  return blend(job, origin, &taps);
+}
+
+warp_matrix matrix_of(const warp_job *job, int64_t item) {
+  const kg_tensor *all = job->matrix;
+  const int64_t *step = all->strides;
+  warp_matrix m;
   for (int i = 0; i < 3; i++)
     for (int j = 0; j < 3; j++)
-      m[i][j] = load_element(matrix->data, matrix->dtype, item * step[0] + i * step[1] + j * step[2]);
+      m.at[i][j] = load_element(all->data, all->dtype, item * step[0] + i * step[1] + j * step[2]);
+  return m;
 }
 
 /* A row's taps serve all of its channels, so the rows here are numbered through items. */
@@ -75,18 +93,16 @@ static void warp_rows(const void *shared, int64_t begin, int64_t end) {
   const image_stack *in = &job->in, *out = &job->out;
   for (int64_t row = begin; row < end; row++) {
     int64_t item = row / out->height, y = row % out->height;
-    double m[3][3], mapped[3];
-    load_matrix(job->matrix, item, m);
+    warp_matrix m = matrix_of(job, item);
     for (int64_t x = 0; x < out->width; x++) {
-      for (int i = 0; i < 3; i++) mapped[i] = m[i][0] * (double)x + m[i][1] * (double)y + m[i][2];
-      warp_taps columns = taps_at(mapped[0] / mapped[2], in->width, job->params);
-      warp_taps rows = taps_at(mapped[1] / mapped[2], in->height, job->params);
+      footprint taps = footprint_of(job, &m, y, x);
       int64_t pixel = item * out->item_step + y * out->row_step + x * out->column_step;
       for (int64_t block = 0; block < out->blocks; block++)
         for (int64_t lane = 0; lane < out->lanes; lane++) {
           int64_t origin = item * in->item_step + block * in->block_step + lane * in->lane_step;
-          store_element(out->data, out->dtype, pixel + block * out->block_step + lane * out->lane_step,
-                        blend(job, origin, &rows, &columns), job->params->rounding);
+          int64_t at = pixel + block * out->block_step + lane * out->lane_step;
+          store_element(out->data, out->dtype, at, blend(job, origin, &taps),
+                        job->params->rounding);
         }
     }
   }
@@ -96,6 +112,9 @@ int kg_warp_perspective(const kg_tensor *src, const kg_tensor *matrix, const kg_
                         const kg_params *params) {
   if (src->device != KG_CPU || params->mode > KG_CUBIC) return KG_UNSUPPORTED;
   warp_job job = {stack_of(src, params->layout), stack_of(dst, params->layout), matrix, params};
+#ifdef NATIVE_AVX2
+  if (has_avx2() && warp_linear_avx2(&job)) return KG_OK;
+#endif
   parallel_for(params->threads, job.out.items * job.out.height, warp_rows, &job);
   return KG_OK;
 }

@@ -1,0 +1,35 @@
+/* Vector code is compiled per function and chosen at run time, so the build needs no flags.
+ * Defining NATIVE_PORTABLE leaves it out, as on any processor but x86-64. */
+#ifndef NATIVE_CPU_H
+#define NATIVE_CPU_H
+
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(NATIVE_PORTABLE)
+#define NATIVE_AVX2
+
+#include <immintrin.h>
+#include <stdint.h>
+
+#define AVX2 __attribute__((target("avx2,fma,f16c")))
+/* Each caller gets its own copy, in which a constant argument such as a dtype costs nothing. */
+#define AVX2_INLINE AVX2 __attribute__((always_inline)) inline
+
+enum { VECTOR = 8 /* floats */, CACHE_LINE = 64 /* bytes */ };
+
+/* Every processor with these two has F16C, which not every compiler can ask about. */
+static inline int has_avx2(void) {
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+}
+
+/* Only a hint, which never faults. */
+static inline void prefetch(uintptr_t address) { __builtin_prefetch((const void *)address); }
+
+static AVX2_INLINE __m256i in_halves(const void *low, const void *high) {
+  return _mm256_loadu2_m128i(high, low);
+}
+
+static AVX2_INLINE __m256i in_both_halves(const void *from) {
+  return _mm256_broadcastsi128_si256(_mm_loadu_si128(from));
+}
+
+#endif
+#endif

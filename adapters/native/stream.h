@@ -1,0 +1,44 @@
+/* Writing an output that is too large to stay in cache. An ordinary store first reads the line
+ * that it is about to replace; a streaming store does not. */
+#ifndef NATIVE_STREAM_H
+#define NATIVE_STREAM_H
+
+#include <string.h>
+
+#include "cpu.h"
+#include "image.h"
+
+/* About half of a last-level cache. Define it as 0 to test streaming on small cases. */
+#ifndef NATIVE_CACHE_BYTES
+#define NATIVE_CACHE_BYTES (16 << 20)
+#endif
+
+static inline int outgrows_cache(const image_stack *stack) {
+  return image_count(stack) * stack->height * row_length(stack) * element_size(stack->dtype) >
+         NATIVE_CACHE_BYTES;
+}
+
+/* Like memcpy, but the thread must call finish_streaming before another reads the target.
+ * Only whole lines are streamed. SSE2 is part of x86-64, and as fast as memory. */
+static inline void stream_bytes(char *target, const char *source, size_t size) {
+  size_t at = 0;
+#ifdef NATIVE_AVX2
+  size_t head = -(uintptr_t)target % CACHE_LINE;
+  if (size >= head + CACHE_LINE) {
+    memcpy(target, source, head);
+    size_t end = size - (size - head) % CACHE_LINE;
+#pragma GCC unroll 4
+    for (at = head; at < end; at += sizeof(__m128i))
+      _mm_stream_si128((__m128i *)(target + at), _mm_loadu_si128((const __m128i *)(source + at)));
+  }
+#endif
+  memcpy(target + at, source + at, size - at);
+}
+
+static inline void finish_streaming(void) {
+#ifdef NATIVE_AVX2
+  _mm_sfence();
+#endif
+}
+
+#endif

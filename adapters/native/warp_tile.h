@@ -1,0 +1,33 @@
+/* The linear taps of a tile of a warp's output, worked out once to serve every channel. */
+#ifndef NATIVE_WARP_TILE_H
+#define NATIVE_WARP_TILE_H
+
+#include "cpu.h"
+#include "warp.h"
+
+#ifdef NATIVE_AVX2
+
+/* The taps of a tile fit in the first-level cache. */
+enum { TILE_WIDTH = 256, TILE_HEIGHT = 4 };
+
+/* Eight pixels in a row. Each blends the 2x2 square at its offset, which is always inside the
+ * image, and adds its share of a constant border. Weights are pairs of left and right: first of
+ * pixels 0, 1, 4 and 5, then of 2, 3, 6 and 7. They are NaN where no square holds the taps. */
+typedef struct {
+  __m256 top[2], bottom[2], border;
+  int32_t offset[VECTOR];
+} pixel_taps;
+
+typedef struct {
+  int64_t item, top, left, height, width;
+  warp_matrix matrix;
+  pixel_taps taps[TILE_HEIGHT][TILE_WIDTH / VECTOR];
+} tile;
+
+int can_plan_tiles(const image_stack *in);
+
+/* Fills in the taps from the other fields. */
+void plan_tile(const warp_job *job, tile *area);
+
+#endif
+#endif
