@@ -166,10 +166,11 @@ def _per_image(
 
 def _script(params: Params, call: str) -> str:
     images = "item" if params.layout == "NCHW" else "[item]"
-    return (
-        f"import cv2\n\ncv2.ipp.setUseIPP({'ipp' in features})\ncv2.setNumThreads({params.threads})\n"
-        f"got = np.array([{call} for n, item in enumerate(src) for image in {images}])"
-    )
+    return f"""import cv2
+
+cv2.ipp.setUseIPP({"ipp" in features})
+cv2.setNumThreads({params.threads})
+got = [{call} for n, item in enumerate(src) for image in {images}]"""
 
 
 def _images(array: Array, layout: str, most_channels: int) -> Iterator[tuple[int, Array]]:

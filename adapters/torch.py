@@ -177,15 +177,18 @@ def _prepared(
 
     def script() -> str:
         last = params.layout == "NHWC"
-        tensor = f"torch.from_numpy(src){'.permute(0, 3, 1, 2)' * last}{'.bfloat16()' * (params.dtype == 'bfloat16')}"
-        plain = ".double()"
+        tensor, plain = "torch.from_numpy(src)" + ".permute(0, 3, 1, 2)" * last, ".double()"
+        if params.dtype == "bfloat16":
+            tensor += ".bfloat16()"
         if params.dtype in _QUANTIZED:
             quant, plain = f"{params.quant.scale}, {params.quant.zero_point}", ".int_repr()"
             tensor = f"torch._make_per_tensor_quantized_tensor({tensor}, {quant})"
-        return (
-            f"import torch\nimport torch.nn.functional as F\n\ntorch.set_num_threads({params.threads})\n"
-            f"x = {tensor}\n{preamble()}got = {call}{plain}{'.permute(0, 2, 3, 1)' * last}.numpy()"
-        )
+        return f"""import torch
+import torch.nn.functional as F
+
+torch.set_num_threads({params.threads})
+x = {tensor}
+{preamble()}got = {call}{plain}{".permute(0, 2, 3, 1)" * last}.numpy()"""
 
     via = conversions(via, output_copy(dst))
     return Prepared(run, finish, via, call, None if via else script)

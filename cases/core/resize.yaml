@@ -103,6 +103,14 @@ cases:
     input: {shape: {n: 2, c: 12}}
     variants: *special
 
+  # One block, and an odd number of them, for kernels that take blocks in pairs or fours.
+  - name: blocks
+    mode: *modes
+    dtype: [float32, float16, uint8, int8, quint8, qint8]
+    layout: [NCHW4, NHWCD4]
+    input: {shape: {c: [4, 20], h: 5, w: 7}}
+    size: [8, 5]
+
   - name: rare-types
     mode: *modes
     dtype: [float64, bfloat16, uint16, int16]
@@ -219,6 +227,18 @@ cases:
       - variants:
           - {dtype: float32, layout: NCHW, input: {shape: {c: 2}}}
           - {dtype: uint8, layout: NHWC, input: {shape: {c: 3}}}
+
+  # A path for one ratio may forget that only half_pixel makes its taps so simple.
+  - name: whole-ratio-coordinates
+    mode: *modes
+    coordinates: [half_pixel, asymmetric, align_corners]
+    pairwise:
+      - variants:
+          - {input: {shape: {h: 4, w: 5}}, size: [[8, 10], [12, 15], [16, 20]]}
+          - {input: {shape: {h: 12, w: 24}}, size: [[6, 12], [4, 8], [3, 6]]}
+      - variants:
+          - {dtype: float32, layout: NCHW}
+          - {dtype: uint8, layout: NHWC, input: {shape: {c: 4}}}
 
   # Power-of-two steps make ties that float32 decides exactly.
   - name: nearest-ties
@@ -339,6 +359,14 @@ cases:
         size: [8, 10]
         scale: [null, [1.7, 1.45], [1.62, 1.45], [1.62, 1.49]]
         seed: [0, 1]
+
+  - name: neighbouring-quantization
+    mode: *modes
+    input: {shape: {c: 4, h: 5, w: 7}}
+    size: [9, 10]
+    dtype: [quint8, qint8]
+    layout: [NCHW, NHWC, NCHW4]
+    quant: {scale: [0.5, 0.03], zero_point: [0, 77]}
 
   - name: neighbouring-types
     input: {shape: {c: 4, h: 5, w: 7}}

@@ -51,7 +51,7 @@ cases:
   - name: packed
     mode: *modes
     layout: [NCHW4, NHWCD4]
-    input: {shape: {n: 2, c: 12}}
+    input: {shape: {n: 2, c: [4, 12]}}
     variants: *special
 
   - name: types
@@ -113,6 +113,13 @@ cases:
     coordinates: *coordinates
     input: {shape: {c: 2}}
     variants: [{variants: *special}, {variants: *short-axes}, {variants: *scaled}]
+
+  - name: whole-ratio-coordinates
+    mode: *modes
+    coordinates: [half_pixel, asymmetric, align_corners]
+    variants:
+      - {input: {shape: [1, 2, 12, 24]}, size: [[4, 8], [3, 6]]}
+      - {input: {shape: [1, 2, 4, 5]}, size: [[12, 15], [16, 20]]}
 
   - name: nearest-ties
     mode: nearest

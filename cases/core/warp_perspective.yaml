@@ -94,6 +94,15 @@ cases:
       - border: *borders
     mode: *modes
 
+  # Every dtype in every layout, under the default border, with one block and an odd number.
+  - name: blocks
+    matrix: {fill: [affine, pole]}
+    pairwise:
+      - variants: *common
+      - variants:
+          - {layout: [NCHW, NHWC], input: {shape: {c: [1, 4, 5]}}}
+          - {layout: [NCHW4, NHWCD4], input: {shape: {n: 2, c: [4, 20]}}}
+
   - name: border-values
     border_value: [0, 77, 100.7]
     matrix: {fill: [affine, pole, zeros]}
@@ -221,3 +230,10 @@ cases:
         border: [wrap, replicate, constant]
         border_value: [0, 50]
       - seed: [0, 1, 2]
+
+  - name: neighbouring-quantization
+    matrix: {fill: affine}
+    input: {shape: {c: 4}}
+    dtype: [quint8, qint8]
+    layout: [NCHW, NHWC, NCHW4]
+    quant: {scale: [0.5, 0.03], zero_point: [0, 77]}

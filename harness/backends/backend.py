@@ -1,6 +1,9 @@
 """A backend as the runner sees it: a program, and all that is declared about it."""
 
+import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from packaging.specifiers import SpecifierSet
@@ -20,8 +23,15 @@ class Backend:
     program: Program
     entry: Entry
     python: str
+    # The files that it was made from, and the folder that its flags are read in.
+    files: Sequence[Path] = ()
+    folder: Path = field(default_factory=Path)
     # Known once the program has been loaded.
     description: Description = field(default_factory=Description)
+
+    def code_digest(self) -> str | None:
+        code = b"".join(file.read_bytes() for file in self.files)
+        return hashlib.sha256(code).hexdigest()[:16] if self.files else None
 
     def why_unsupported(self, case: Case, traits: dict[str, Any]) -> str | None:
         """Of several alternatives, the nearest one explains."""

@@ -59,6 +59,7 @@ def _bundled(name: str) -> Path:
 class _Resolver:
     def __init__(self, name: str, argument: str, entry: Entry, folder: Path) -> None:
         self._name, self._argument, self._entry, self._folder = name, argument, entry, folder
+        self._files: list[Path] = []
 
     def backends(self) -> list[Backend]:
         if self._entry.sources:
@@ -71,7 +72,8 @@ class _Resolver:
         if not _is_path(target):
             hint = suggest(target, installed)
             raise InputError(
-                f"backend {self._name}: there is no adapter '{target}' ({hint}); else give it `sources` or `use`"
+                f"backend {self._name} needs `sources` or `use`, since there is no adapter "
+                f"'{target}'; {hint}"
             )
         return self._from_files([target])
 
@@ -98,6 +100,7 @@ class _Resolver:
             paths.append(within(self._folder, text))
             if not paths[-1].is_file():
                 raise Unavailable(f"there is no file {paths[-1]}")
+        self._files = paths
         name = self._name or _LIBRARY.sub(".so", paths[0].name).rpartition(".")[0]
         if len(paths) == 1 and paths[0].suffix == ".py" and not symbols:
             return [self._backend(name, self._entry, Program(script=str(paths[0].absolute())))]
@@ -154,7 +157,7 @@ class _Resolver:
             form = (dtypes[0], layouts[0]) if len(dtypes) == len(layouts) == 1 else None
         if form is None or form[0] not in FORMS.get(form[1], ()):
             raise InputError(
-                f"{symbol} is not named like an ibilinear microkernel, such as my_f32_ibilinear_chw. "
+                f"{symbol} is not named like an ibilinear microkernel, such as my_f32_ibilinear. "
                 "If it is one, give it `supports: {op: ibilinear, dtype: ..., layout: ...}` in the "
                 "config. For any other function, `kernelgate init` writes a shim."
             )
@@ -170,7 +173,13 @@ class _Resolver:
             deterministic=entry.deterministic,
         )
         return Backend(
-            printable(name), self._argument, program, entry, self._interpreter(entry.python)
+            printable(name),
+            self._argument,
+            program,
+            entry,
+            self._interpreter(entry.python),
+            self._files,
+            self._folder,
         )
 
     def _interpreter(self, written: str | None) -> str:

@@ -32,7 +32,7 @@ def _pattern(tensor: Tensor, extent: Extent, places: range, stream: Stream) -> A
         case Fill.UNIFORM:
             return stream.uniform(count)
         case Fill.EXTREMES:
-            return np.floor(2 * stream.uniform(count))
+            return (stream.uniform(count) >= 0.5).astype(np.float64)
         case Fill.NORMAL:
             # Three deviations span an integer range. On floats the default range gives N(0, 1).
             return 0.5 + stream.normal(count) / (6 if tensor.dtype.is_integer else 2)
@@ -60,10 +60,10 @@ def _scaled(pattern: Array, tensor: Tensor) -> Array:
         low = -high
     if dtype.is_integer and tensor.fill is Fill.UNIFORM:
         low, high = ceil(low), min(floor(high), dtype.range[1])
-        return dtype.encode(np.floor(low + pattern * (high - low + 1)))
+        return dtype.pack(np.floor(low + pattern * (high - low + 1)))
     values = low * (1 - pattern) + high * pattern
-    stored = dtype.encode(values)
+    stored = dtype.pack(values)
     if tensor.fill is Fill.UNIFORM:
         # Rounding to a short type can reach `high`, which the range leaves out.
-        stored[dtype.decode(stored) >= high] = dtype.encode(np.array([low]))[0]
+        stored[dtype.unpack(stored) >= high] = dtype.pack(np.array([low]))[0]
     return stored

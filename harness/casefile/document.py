@@ -63,7 +63,8 @@ class Node:
 class Problems:
     """Everything wrong with one file, so that it is all reported at once."""
 
-    source: str
+    # None for cases that were written in Python, and so have no lines to point at.
+    source: str | None
     found: dict[tuple[int, str], str] = field(default_factory=dict)
 
     def add(self, line: int, message: str, topic: str | None = None) -> None:
@@ -72,7 +73,10 @@ class Problems:
 
     def error(self) -> InputError:
         ordered = sorted(self.found.items(), key=lambda item: item[0][0])
-        return InputError("\n".join(f"{self.source}:{line}: {text}" for (line, _), text in ordered))
+        lines = (
+            f"{self.source}:{line}: {text}" if self.source else text for (line, _), text in ordered
+        )
+        return InputError("\n".join(lines))
 
     def fatal(self, line: int, message: str) -> InputError:
         self.add(line, message)

@@ -18,7 +18,7 @@ from .parser import MAX_CASES
 @dataclass(frozen=True)
 class Located:
     case: Case
-    source: str
+    source: str | None
     line: int
 
 

@@ -86,9 +86,9 @@ _Length = Annotated[int, Field(ge=1, le=2**40)]
 _Factor = Annotated[Positive, Field(le=1e9)]
 _Stride = Annotated[int, Field(ge=-(2**40), le=2**40)]
 _Shape = Annotated[tuple[_Length, ...], BeforeValidator(split_dimensions), Field(min_length=1)]
-_Strides = Annotated[
+_Strides: Any = Annotated[
     Annotated[tuple[_Stride, ...], BeforeValidator(split_dimensions), Tag("numbers")]
-    | Annotated[word(StridePattern), Tag("named")],  # type: ignore[valid-type]
+    | Annotated[word(StridePattern), Tag("named")],
     Discriminator(_strides_form),
 ]
 Text = Annotated[str, Field(min_length=1), AfterValidator(printable)]
@@ -110,7 +110,9 @@ class ToleranceModel(Strict):
         return self
 
 
-WrittenTolerance = Annotated[ToleranceModel, AfterValidator(lambda rules: Tolerance(**vars(rules)))]
+WrittenTolerance: Any = Annotated[
+    ToleranceModel, AfterValidator(lambda rules: Tolerance(**vars(rules)))
+]
 
 _Budget = Annotated[
     Annotated[Positive, Tag("all")] | Annotated[dict[str, Positive], Tag("each")],

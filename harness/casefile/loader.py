@@ -1,18 +1,23 @@
 """Finds case files and loads them into one suite with unique ids."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from importlib import resources
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from ..errors import InputError, suggest
 from ..model.case import Case
+from ..model.dtypes import Array
+from ..model.tensor import Given
 from ..text import printable
+from .blocks import Sweep
 from .cache import cached
 from .document import Node, Problems, parse_document, read_document
 from .expand import Located, expand, planned_rows
 from .parser import MAX_CASES, Parser
+from .writer import yaml_text
 
 BUILTIN = "builtin:"
 DEFAULT_SUITE = "builtin:core"
@@ -41,12 +46,30 @@ def load_suite(sources: Iterable[str | Path], max_bytes: int = DEFAULT_MAX_BYTES
     return {case_id: located.case for case_id, located in found.items()}
 
 
-def parse_suite(text: str, name: str = "case") -> Suite:
-    """Load cases from YAML text. Files are relative to the working folder."""
-    problems = Problems(name)
-    root = parse_document(text.encode(), problems)
-    found = _expanded(root, Path(name), problems, DEFAULT_MAX_BYTES, MAX_CASES)
+def suite_of_mappings(cases: Sequence[Mapping[str, Any]]) -> Suite:
+    """Load cases that were written in Python. Files are relative to the working folder."""
+    problems = Problems(None)
+    root = parse_document(yaml_text({"cases": cases}).encode(), problems)
+    found = _expanded(root, Path("case"), problems, DEFAULT_MAX_BYTES, MAX_CASES)
     return {case_id: located.case for case_id, located in found.items()}
+
+
+def case_of_arrays(fields: Mapping[str, Any], arrays: Mapping[str, Array]) -> Case:
+    """One case, whose operands hold these arrays."""
+    problems = Problems(None)
+    root = parse_document(yaml_text([fields]).encode(), problems)
+    defaults, [block] = Parser(problems, Path(), DEFAULT_MAX_BYTES).file(root)
+    block.fields |= {f"{name}.values": Sweep([Given(array)], 1) for name, array in arrays.items()}
+    planned = planned_rows(defaults, [block], "case", problems, MAX_CASES)
+    cases = [
+        each.case
+        for _, rows in planned
+        for each in expand(block, rows, defaults, problems, sys.maxsize)
+    ]
+    problems.raise_if_any()
+    if len(cases) != 1:
+        raise InputError(f"the fields sweep over {len(cases)} cases, where one is needed")
+    return cases[0]
 
 
 def _read_cases(path: Path, problems: Problems, max_bytes: int, room: int) -> dict[str, Located]:

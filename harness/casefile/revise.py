@@ -32,11 +32,11 @@ def editable_fields(case: Case) -> dict[str, Any]:
 
 
 def given(tensor: Tensor, stored: Any) -> Given:
-    return Given(tensor.dtype.decode(stored))
+    return Given(tensor.dtype.unpack(stored))
 
 
 def revised(case: Case, changes: Mapping[str, Any]) -> Case | None:
-    """A change to None removes a field. Returns None if the result is impossible, or no different."""
+    """A change to None removes a field. Gives None for an impossible or an unchanged case."""
     fields = {
         key: value
         for key, value in (editable_fields(case) | dict(changes)).items()

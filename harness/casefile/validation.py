@@ -17,6 +17,8 @@ from ..errors import suggest
 from ..model.words import LIBRARY_PREFIX, Word
 from .document import Node, folded_key
 
+_CONTAINERS: dict[type, str] = {list: "a list", dict: "a mapping"}
+
 
 class Strict(BaseModel):
     """A mapping whose keys are known, in any letter case."""
@@ -54,7 +56,7 @@ def word(kind: type[Word]) -> Any:
 def describe(
     error: ValidationError, node: Node, label: str, root: Any
 ) -> Iterator[tuple[int, str]]:
-    """A line and a sentence for each of pydantic's complaints about `node`, whose type is `root`."""
+    """A line and a sentence for each complaint about `node`, whose type is `root`."""
     for problem in error.errors():
         line, path, place = node.line, [label] if label else [], node
         for step in problem["loc"]:
@@ -88,11 +90,7 @@ def _sentence(kind: str, message: str, value: Any) -> str:
     message = re.sub(r", unable to .*| or instance of .*", "", message)
     message = message.replace("Input should be", "expected").replace("valid dictionary", "mapping")
     message = message.replace("a valid integer", "an integer").replace("valid ", "")
-    shown = (
-        f"'{value[:40]}'"
-        if isinstance(value, str)
-        else {list: "a list", dict: "a mapping"}.get(type(value))
-    )
+    shown = f"'{value[:40]}'" if isinstance(value, str) else _CONTAINERS.get(type(value))
     return f"{message}, not {shown}" if shown else message
 
 

@@ -1,5 +1,6 @@
 """Writes a case back out, as plain data or as a case file."""
 
+from collections.abc import Mapping
 from enum import Enum
 from math import isfinite
 from typing import Any
@@ -50,7 +51,7 @@ def literal_numbers(tensor: Tensor) -> list[int | float | str]:
     stored = tensor.literal()
     assert stored is not None
     if tensor.dtype is DType.BFLOAT16:
-        stored = tensor.dtype.decode(stored).astype(np.float32)
+        stored = tensor.dtype.unpack(stored).astype(np.float32)
     numbers = (float(str(element)) for element in stored.ravel())
     return [
         str(n) if not isfinite(n) else int(n) if n.is_integer() and abs(n) < 1e9 else n
@@ -59,17 +60,25 @@ def literal_numbers(tensor: Tensor) -> list[int | float | str]:
 
 
 def _plain(value: Any) -> Any:
-    return (
-        value.value
-        if isinstance(value, Enum)
-        else list(value)
-        if isinstance(value, tuple)
-        else value
-    )
+    """What YAML and JSON can hold, from what Python code may use for it."""
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, str | int | float | None) and not isinstance(value, np.generic):
+        return value
+    if isinstance(value, tuple | list | range | set):
+        return [_plain(item) for item in value]
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return np.dtype(value).name if isinstance(value, type) else str(value)
 
 
-def case_file_text(case: Case) -> str:
-    document = {"cases": [case_fields(case)]}
+def case_file_text(*cases: Case) -> str:
+    return yaml_text({"cases": [case_fields(case) for case in cases]})
+
+
+def yaml_text(data: Any) -> str:
     return yaml.safe_dump(
-        document, sort_keys=False, default_flow_style=None, width=100, allow_unicode=True
+        _plain(data), sort_keys=False, default_flow_style=None, width=100, allow_unicode=True
     )

@@ -93,12 +93,12 @@ class Judge:
         return result
 
     def judge(self, tile: Tile, planes: Array) -> Judged:
-        got = self._dtype.decode(planes[tile.region])
+        got = self._dtype.unpack(planes[tile.region])
         judged = self._against(tile.closest_to(got), got, tile.slack)
         if self._stand_in is None:
             return judged
         # Where the stand-in made a choice that the reference leaves open, any choice is right.
-        given = self._dtype.decode(self._stand_in[tile.region])
+        given = self._dtype.unpack(self._stand_in[tile.region])
         disputed = self._against(tile.closest_to(given), given, tile.slack).wrong
         agrees = np.ones(got.shape, np.bool_) if disputed is None else ~disputed
         open_choice = agrees & (tile.closest_to(given) != judged.closest)

@@ -132,7 +132,7 @@ def _input_picture(case: Case, stored: Array, window: tuple[range, ...]) -> dict
     crop = planes[..., rows.start : rows.stop, columns.start : columns.stop]
     blocks, lanes = np.divmod(window[1], planes.shape[2])
     return _picture(
-        case.dtype.decode(crop[:, blocks, lanes]), (*window[:2], rows, columns), case.dtype
+        case.dtype.unpack(crop[:, blocks, lanes]), (*window[:2], rows, columns), case.dtype
     )
 
 

@@ -72,7 +72,7 @@ class DataRange:
     def of(cls, stored: Array, dtype: DType) -> Self:
         low, high, all_finite = np.inf, -np.inf, True
         for chunk in chunks(stored):
-            values = dtype.decode(chunk)
+            values = dtype.unpack(chunk)
             smallest, largest = values.min(), values.max()
             if not (np.isfinite(smallest) and np.isfinite(largest)):
                 all_finite = False

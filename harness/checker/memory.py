@@ -40,11 +40,12 @@ class Fault:
 
 @dataclass(frozen=True)
 class Observation:
-    """The distinct outputs of a case's runs, each dense, and what was wrong with its use of memory."""
+    """The distinct outputs of a case's runs, each dense, and any fault in its use of memory."""
 
     outputs: tuple[Array, ...]
     via: str | None
     guarded: bool
+    call: str | None
     fault: Fault | None
 
 
@@ -104,7 +105,7 @@ class Trials:
             elif place := buffer.find_stray_write():
                 gap = ", in a gap between its elements" if place.startswith("at") else ""
                 fault = fault or Fault(Failure.STRAY_WRITE, f"the kernel wrote {place}{gap}")
-        return Observation((result,), called.via, called.guarded, fault)
+        return Observation((result,), called.via, called.guarded, called.text, fault)
 
     def _unwritten(self, a: Array, b: Array) -> Fault | None:
         poisons = [

@@ -21,7 +21,7 @@ def storable_range(
     if dtype is not DType.FLOAT64:
         low = np.where(np.isfinite(low), np.nextafter(low, -np.inf), low)
         high = np.where(np.isfinite(high), np.nextafter(high, np.inf), high)
-    return dtype.decode(dtype.encode(low)), dtype.decode(dtype.encode(high))
+    return dtype.unpack(dtype.pack(low)), dtype.unpack(dtype.pack(high))
 
 
 def round_integer(value: Array, rounding: Rounding, *, halves_down: bool = False) -> Array:
@@ -43,4 +43,4 @@ def round_integer(value: Array, rounding: Rounding, *, halves_down: bool = False
 
 
 def to_stored(value: Array, dtype: DType, rounding: Rounding) -> Array:
-    return dtype.encode(round_integer(value, rounding) if dtype.is_integer else value)
+    return dtype.pack(round_integer(value, rounding) if dtype.is_integer else value)

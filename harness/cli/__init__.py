@@ -18,6 +18,14 @@ NO_VERDICT = 2
 _COMMANDS = {
     "run": ("run", "Check backends against the reference, and gate on the results."),
     "list": ("cases", "Print the id of each case."),
+    "bench": ("bench", "Check backends, then time them and hold them to their budgets."),
+    "fuzz": ("fuzz", "Check backends on random cases, for a stated time."),
+    "identify": ("inspect", "Find out what a backend really computes."),
+    "compare": ("inspect", "Resize a picture in every way, and group the results that agree."),
+    "diff": ("saved", "Show what changed between two saved runs."),
+    "merge": ("saved", "Join the shards of a run, and gate on the whole."),
+    "report": ("saved", "Render a saved run's reports again."),
+    "init": ("init", "Write a config, a shim, a case file and a CI workflow."),
     "schema": ("cases", "Print the JSON Schema of case files."),
     "include-dir": ("cases", "Print the folder that holds kernelgate.h."),
 }

@@ -1,82 +1,31 @@
 """kernelgate run."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+import re
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ..backends.config import Project
-from ..casefile.loader import DEFAULT_MAX_BYTES, DEFAULT_SUITE, load_suite, select
-from ..diagnosis.stage import Diagnose
+from ..casefile.loader import DEFAULT_SUITE
 from ..errors import InputError
-from ..files import ensure_writable
 from ..gate.baseline import Baseline
-from ..gate.ledger import Ledger, Scope
-from ..results.run import Run
+from ..gate.ledger import Ledger
+from ..results.run import Shard
+from ..results.shards import shard_of, suite_digest
 from ..runner.checking import Checking, Record
-from ..runner.fleet import DEFAULT_TIMEOUT, Fleet
 from ..runner.session import Session, Stage
 from . import options
 from .conclude import conclude
 from .progress import show_progress
+from .request import Request
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    """What the command line asked for."""
-
-    sources: Sequence[str]
-    backends: Sequence[str]
-    keywords: Sequence[str]
-    config: Path | None
-    out: Path
-    jobs: int
-    seed: int
-    timeout: float
-    max_bytes: int
-    baseline: Path | None = None
-    update_baseline: bool = False
-    against: str | None = None
-    exitfirst: bool = False
-    shrink_seconds: float = 0
-
-    def shared_flags(self) -> list[str]:
-        """The flags that a rerun needs too, whichever cases it takes."""
-        flags = {
-            "--config": self.config,
-            "--timeout": self.timeout != DEFAULT_TIMEOUT and f"{self.timeout:g}",
-            "--max-bytes": self.max_bytes != DEFAULT_MAX_BYTES and self.max_bytes,
-        }
-        return [word for flag, value in flags.items() if value for word in (flag, str(value))]
-
-    def new_run(self, verb: str) -> Run:
-        own = ["--seed", str(self.seed)] if self.seed else []
-        own += ["--against", self.against] if self.against else []
-        return Run(
-            command=["kernelgate", verb, *self.sources, *self.shared_flags(), *own],
-            seed=self.seed,
-        )
-
-    def ledger(self, project: Project, sources: Sequence[str]) -> Ledger | None:
-        path = self.baseline or project.baseline
-        if path is None:
-            if self.update_baseline:
-                raise InputError(
-                    "--update-baseline needs --baseline FILE, or `baseline` in the config"
-                )
-            return None
-        all_cases: bool | None = not self.keywords
-        if self.sources and all_cases:
-            listed = {Path(source).resolve() for source in sources}
-            all_cases = (
-                {Path(c).resolve() for c in project.cases} <= listed if project.cases else None
-            )
-        return Ledger(
-            path, Scope(sources, all_cases, not self.backends), may_be_new=self.update_baseline
-        )
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text.strip())
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise ValueError(f"'{text}' is not I/N with I from 1 to N")
+    return int(match[1]), int(match[2])
 
 
 @click.command()
@@ -93,16 +42,28 @@ class Request:
 @click.option(
     "--against", metavar="BACKEND", help="Put this backend's output in the reference's place."
 )
+@click.option("--shard", type=_shard, metavar="I/N", help="Run one of N parts. `merge` joins them.")
+@click.option("--scheduler", metavar="URL", help="Run on the workers of this Dask scheduler.")
 @options.shrink_seconds
 @options.config
 @options.max_bytes
-def run_command(**arguments: Any) -> int:
+def run_command(
+    exitfirst: bool,
+    baseline: Path | None,
+    update_baseline: bool,
+    against: str | None,
+    shard: tuple[int, int] | None,
+    scheduler: str | None,
+    **shared: Any,
+) -> int:
     """CASES are files, folders or builtin:NAME. The default is the config's, or builtin:core."""
-    request = Request(**arguments)
-    project = Project(request.config)
-    sources = request.sources or project.cases or [DEFAULT_SUITE]
-    ledger = request.ledger(project, sources)
-    ensure_writable(request.out)
+    if update_baseline and (shard or exitfirst):
+        raise InputError("--update-baseline needs a whole run: drop -x, or give it to `merge`")
+    request = Request(**shared)
+    sources = request.sources or request.project.cases or [DEFAULT_SUITE]
+    scope = request.scope(sources)
+    ledger = Ledger.open(baseline or request.project.baseline, scope, updating=update_baseline)
+    stages: list[Stage] = [request.diagnosis()]
     ruled: set[tuple[str, str]] = set()
 
     def note_ruled(session: Session, checking: Checking, records: list[Record]) -> None:
@@ -110,24 +71,25 @@ def run_command(**arguments: Any) -> int:
             (r.result.backend, r.result.case) for r in records if checking.rules_for(r.case)
         )
 
-    stages: list[Stage] = [Diagnose(request.out, request.shared_flags(), request.shrink_seconds)]
-    if request.update_baseline and project.config.portable_baseline:
+    if update_baseline and request.project.config.portable_baseline:
         stages.append(note_ruled)
-    with ExitStack() as stack:
-        fleet = stack.enter_context(Fleet(request.backends, project, request.jobs, request.timeout))
-        other = None
-        if request.against:
-            other = stack.enter_context(
-                Fleet([request.against], project, request.jobs, request.timeout)
+    other_fleet = request.fleet([against], scheduler) if against else nullcontext()
+    with request.fleet(scheduler=scheduler) as fleet, other_fleet as other:
+        suite, run = request.suite(sources), request.new_run("run", against)
+        if shard:
+            run.shard = Shard(
+                index=shard[0], count=shard[1], suite=suite_digest(suite), **vars(scope)
             )
+            suite = shard_of(suite, *shard)
+        recorded = ledger.baseline if ledger else Baseline()
         session = Session(
-            select(load_suite(sources, request.max_bytes), request.keywords),
-            request.new_run("run"),
-            ledger.baseline if ledger else Baseline(),
-            stop_at_first=request.exitfirst,
-            patient=request.update_baseline,
+            suite,
+            run,
+            recorded,
+            stop_at_first=exitfirst,
+            patient=update_baseline,
             progress=show_progress,
         )
-        session.execute(fleet.load(), stages, other and other.only())
-        session.run.missing = fleet.missing
-    return conclude(session.run, request.out, ledger, update=request.update_baseline, ruled=ruled)
+        session.execute(fleet.load(), stages, other.only() if other else None)
+        run.missing = fleet.missing
+    return conclude(run, request.out, ledger, update=update_baseline, ruled=ruled)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from ..casefile.fields import FIELDS
 from ..model.case import Case, id_text
 from ..model.layouts import Shape
 from ..model.strides import dense_strides
@@ -52,7 +53,7 @@ def _field_facts(case: Case) -> Iterator[str]:
     held = vars(case)
     yield f"op {case.op}"
     for key in case.declared_defaults():
-        if key not in _UNREMARKABLE and case.applies(key, held):
+        if key not in _UNREMARKABLE and held[key] is not False and case.applies(key, held):
             yield f"{key} {id_text(held[key])}"
     dtype = case.dtype
     yield "an integer dtype" if dtype.is_integer else "a float dtype"
@@ -75,6 +76,7 @@ def _size_facts(case: Case) -> Iterator[str]:
     source, result = case.input_extent, case.output_extent
     yield f"{result.c} channel{'s' * (result.c != 1)}"
     for fact, holds in (
+        ("an image axis of length 1", 1 in source[2:] + result[2:]),
         ("an input axis of length 1", 1 in source[2:]),
         ("an output axis of length 1", 1 in result[2:]),
         ("an odd number of output elements", case.output.size % 2),
@@ -134,7 +136,11 @@ class Conditions:
 
 def shared_conditions(failing: Sequence[Profile], passing: Sequence[Profile]) -> Conditions:
     clauses: list[str] = []
-    facts = sorted(frozenset.intersection(*(profile.facts for profile in failing)))
+    # Of two facts that rule out the same passes, one that names a field says more.
+    facts = sorted(
+        frozenset.intersection(*(p.facts for p in failing)),
+        key=lambda fact: (fact.partition(" ")[0] not in FIELDS, fact),
+    )
     floors = {label: min(profile.sizes[label] for profile in failing) for label in failing[0].sizes}
     while passing and len(clauses) < _MOST_CONDITIONS and len(failing) >= _FEWEST_FAILURES:
         # A size threshold always fits the failures, so it must do clearly better than a fact.

@@ -174,5 +174,4 @@ def _diagnosis(rivals: Sequence[Rival], cases: list[Case]) -> Diagnosis:
     asked = sorted({" and ".join(_asked(case, rivals)) for case in cases} - {""})
     if 0 < len(asked) <= 2 and explains != {"rounding": "truncate"}:
         summary += f" where the case asks for {listed(asked, 'or')}"
-    values = sum(case.output.size for case in cases)
-    return Diagnosis(f"{summary}; that model matches all {values:,} values", explains)
+    return Diagnosis(f"{summary}; that model matches every value", explains)

@@ -1,16 +1,19 @@
 """Changes one thing about a failing case at a time, to see which makes it pass."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..casefile.revise import editable_fields, revised
 from ..model.case import Case
 from ..model.dtypes import DType
 from ..model.layouts import LANES, Layout
+from ..model.rules import Precision
 from ..results.result import Status
 from ..runner.checking import Checking, Record, spread_of
 
 _EXAMPLES = 4
+_ROUNDINGS = (1, 2, 4)
 _LARGEST_EXAMPLE = 1 << 20
 
 # Removing one of these fields gives its plain default.
@@ -77,3 +80,17 @@ def cures(checking: Checking, records: Sequence[Record]) -> list[str]:
     return [
         label for label, passed in passes.items() if len(passed) == len(examples) and all(passed)
     ]
+
+
+def extra_roundings(checking: Checking, records: Sequence[Record]) -> int | None:
+    """The fewest further roundings to the dtype under which the examples would pass, if any do."""
+    small = [record for record in records if record.case.footprint <= _LARGEST_EXAMPLE]
+    examples = spread_of(sorted(small, key=lambda r: -(r.result.max_error or 0)), 3 * _EXAMPLES)
+
+    def suffice(count: int) -> bool:
+        tasks = [replace(r.task, precision=Precision(count), tolerance=None) for r in examples]
+        return all(result.status == Status.PASS for result in checking.try_alone(tasks))
+
+    if not examples or not suffice(_ROUNDINGS[-1]):
+        return None
+    return next(count for count in _ROUNDINGS if count == _ROUNDINGS[-1] or suffice(count))

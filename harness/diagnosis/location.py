@@ -16,7 +16,9 @@ def where_errors_lie(records: Sequence[Record]) -> str | None:
     seen = [record.evidence for record in records if record.evidence and record.evidence.spread]
     if not seen:
         return None
-    pixelwise = "w" in records[0].case.layout.axes and "h" not in records[0].case.layout.axes
+    if len(seen) > 2 and all(s.first == s.length - 1 for evidence in seen for s in evidence.spread):
+        return "only in the very last element"
+    pixelwise = "h" not in records[0].case.layout.axes
     nouns = (*_NOUNS[:3], "pixel") if pixelwise else _NOUNS
     along = [
         claim

@@ -15,13 +15,12 @@ from ..model.case import Case, id_text
 from ..model.dtypes import Array, DType
 from ..model.rules import Precision
 from ..results.result import Failure, Result
-from ..results.run import Reduction
+from ..results.run import REPRO_FOLDER, Reduction
 from ..runner.checking import Checking
-from ..runner.tasks import Produce
+from ..runner.tasks import Produce, Produced
 from ..text import printable
 from .tasks import Script
 
-REPRO_FOLDER = "repro"
 _SHOWN_VALUES = 16
 
 
@@ -34,8 +33,8 @@ def write_up(
     inputs = case.make_inputs()
     expected = reference_output(case, inputs)
     sentence = _outline(case, inputs)
-    if isinstance(produced, bytes) and expected.size <= _SHOWN_VALUES:
-        got = np.frombuffer(produced, expected.dtype).reshape(expected.shape)
+    if isinstance(produced, Produced) and expected.size <= _SHOWN_VALUES:
+        got = np.frombuffer(produced.data, expected.dtype).reshape(expected.shape)
         sentence += f" gives {_shown(got, case.dtype)}, expected {_shown(expected, case.dtype)}"
     else:
         sentence += f": {result.reason}"
@@ -78,30 +77,23 @@ def write_up(
 
 
 def _outline(case: Case, inputs: dict[str, Array]) -> str:
-    source = (
-        _shown(inputs["input"], case.dtype)
-        if case.input.size <= _SHOWN_VALUES
-        else id_text(case.input.shape)
+    details: list[str] = [case.mode, case.dtype, case.layout]
+    for key, value in case.settings().items():
+        name, _, part = key.partition(".")
+        if part != "values":
+            details.append(f"{key} {id_text(value)}")
+        elif name != "input":
+            details.append(f"{name} {_shown(inputs[name], case.operands[name].dtype)}")
+    data = f"{_shown(inputs['input'], case.dtype)} as " * (case.input.size <= _SHOWN_VALUES)
+    return (
+        f"{data}{id_text(case.input.shape)} to {id_text(case.output.shape)} ({', '.join(details)})"
     )
-    settings = {
-        key: _shown(inputs[key.partition(".")[0]], case.operands[key.partition(".")[0]].dtype)
-        if key.endswith(".values")
-        else id_text(value)
-        for key, value in case.settings().items()
-        if key != "input.values"
-    }
-    details = ", ".join(
-        [case.mode, case.dtype, case.layout, *(f"{key} {text}" for key, text in settings.items())]
-    )
-    return f"{source} to {id_text(case.output.shape)} ({details})"
 
 
 def _shown(stored: Array, dtype: DType) -> str:
     if stored.size > _SHOWN_VALUES:
         return f"of shape {id_text(stored.shape)}"
-    values = dtype.decode(stored)
-    while values.ndim > 2 and len(values) == 1:
-        values = values[0]
+    values = np.atleast_1d(dtype.unpack(stored).squeeze())
     nested = np.vectorize(lambda value: f"{value:.5g}")(values).tolist()
     return json.dumps(nested).replace('"', "")
 
@@ -113,22 +105,22 @@ def _script(
 
     def literal(stored: Array, dtype: DType) -> str:
         numbers = (
-            json.dumps(dtype.decode(stored).tolist())
+            json.dumps((stored if dtype.is_integer else dtype.unpack(stored)).tolist())
             .replace("NaN", "np.nan")
             .replace("Infinity", "np.inf")
         )
-        return f'np.array({numbers}).astype("{"float32" if dtype is DType.BFLOAT16 else dtype.storage}")'
+        name = "float32" if dtype is DType.BFLOAT16 else dtype.storage
+        return f'np.array({numbers}, "{name}")'
 
     names = {"input": "src"}
-    data = (
+    data = "\n".join(
         f"{names.get(name, name)} = {literal(inputs[name], t.dtype)}"
         for name, t in case.operands.items()
     )
-    newline = "\n"
-    return f"""# {case.op} with {case.mode} on {case.dtype} {case.layout}, as seen in version {version}.
+    return f"""# {case.mode} {case.op} of {case.dtype} {case.layout}, seen in version {version}.
 import numpy as np
 
-{newline.join(data)}
+{data}
 expected = {literal(expected, case.dtype)}
 
 {body}
@@ -144,5 +136,5 @@ def _allowed_difference(case: Case, inputs: dict[str, Array]) -> float:
         return 0
     slack = max(tile.largest_slack for tile in case.expect(inputs, Precision()))
     return slack + 2 * case.dtype.rounding_error(
-        float(np.abs(case.dtype.decode(inputs["input"])).max())
+        float(np.abs(case.dtype.unpack(inputs["input"])).max())
     )

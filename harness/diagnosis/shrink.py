@@ -104,7 +104,8 @@ def _plainer_and_smaller(case: Case) -> Iterator[dict[str, Any]]:
         if key in fields:
             patterns = list(StridePattern)
             last = patterns.index(fields[key]) if fields[key] in patterns else len(patterns)
-            yield from ({key: pattern} for pattern in patterns[1:last] if "_" in pattern)
+            for pattern in patterns[1:last]:
+                yield {key: pattern}
     sizes = [key for key in fields if ".shape." in key or key in _COUNTS]
     for divisor in (None, 2, 4, 16, 1 << 40):
         for axis in "hw":
@@ -132,7 +133,7 @@ def _rounder_data(case: Case) -> Iterator[dict[str, Any]]:
     for name, tensor in case.operands.items():
         if (stored := tensor.literal()) is None:
             continue
-        values = tensor.dtype.decode(stored)
+        values = tensor.dtype.unpack(stored)
         counting = np.arange(values.size, dtype=np.float64).reshape(values.shape)
         candidates = [
             counting % 2,

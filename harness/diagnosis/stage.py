@@ -18,6 +18,22 @@ from .tasks import Hypothesis
 _NOT_SHRUNK = (Failure.ORDER_DEPENDENT, Failure.SLOW)
 _MOST_SHRUNK = 12
 
+Group = tuple[Hypothesis | None, list[Record]]
+
+
+def diagnose(checking: Checking, records: list[Record]) -> list[Group]:
+    """Give each unexpected failure a diagnosis, and return the groups that share one."""
+    failures = [record for record in records if record.result.is_unexpected_failure]
+    if not failures:
+        return []
+    with checking.probing(failures):
+        wrong = [record for record in failures if record.result.failure == Failure.VALUES]
+        groups: list[Group] = list(explain(checking, wrong).items())
+        rest = [record for record in failures if record.result.diagnosis is None]
+        passes = [record for record in records if record.result.status == Status.PASS]
+        groups += [(None, members) for members in describe(checking, rest, passes)]
+    return sorted(groups, key=lambda group: -len(group[1]))
+
 
 @dataclass(frozen=True)
 class Diagnose:
@@ -27,32 +43,18 @@ class Diagnose:
     shrink_seconds: float
 
     def __call__(self, session: Session, checking: Checking, records: list[Record]) -> None:
-        failures = [record for record in records if record.result.is_unexpected_failure]
-        if not failures:
-            return
-        # From here on cases are only probes, and a hang need not be waited out.
-        checking.pool.impatient = any(record.result.status == Status.TIMEOUT for record in failures)
-        wrong = [record for record in failures if record.result.failure == Failure.VALUES]
-        groups: list[tuple[Hypothesis | None, list[Record]]] = list(
-            explain(checking, wrong).items()
-        )
-        rest = [record for record in failures if record.result.diagnosis is None]
-        passes = [record for record in records if record.result.status == Status.PASS]
-        groups += [(None, members) for members in describe(checking, rest, passes)]
-        chosen = sorted(groups, key=lambda group: -len(group[1]))[
-            : _MOST_SHRUNK if self.shrink_seconds else 0
-        ]
+        groups = diagnose(checking, records)[: _MOST_SHRUNK if self.shrink_seconds else 0]
         end = time.monotonic() + self.shrink_seconds
         label = f"{checking.pool.backend.name}: shrinking"
-        for done, (hypothesis, members) in enumerate(session.progress(chosen, label, None)):
+        for done, (hypothesis, members) in enumerate(session.progress(groups, label, None)):
             example = min(members, key=lambda record: (not record.evidence, record.case.footprint))
             if example.result.failure in _NOT_SHRUNK:
                 continue
             now = time.monotonic()
-            shrinker = Shrinker(
-                checking, example.result.kind, hypothesis, now + (end - now) / (len(chosen) - done)
-            )
-            if smallest := shrinker.shrink(example.case):
-                session.run.reductions.append(
-                    write_up(checking, example.result, smallest, self.out, self.flags)
-                )
+            deadline = now + (end - now) / (len(groups) - done)
+            with checking.probing(members):
+                if smallest := Shrinker(checking, example.result.kind, hypothesis, deadline).shrink(
+                    example.case
+                ):
+                    reduction = write_up(checking, example.result, smallest, self.out, self.flags)
+                    session.run.reductions.append(reduction)

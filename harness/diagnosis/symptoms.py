@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 from ..results.result import Diagnosis, Failure, Status
 from ..runner.checking import Checking, Record
-from ..text import listed
+from ..text import counted, listed
 from .conditions import Conditions, Profile, shared_conditions, surest_fact
-from .factors import cures
+from .factors import cures, extra_roundings
 from .location import where_errors_lie
 
 _SYMPTOMS: dict[str, str] = {
     Failure.VALUES: "wrong values",
     Failure.UNWRITTEN: "elements left unwritten",
-    Failure.NONDETERMINISTIC: "identical calls give different outputs, as from a race or uninitialised memory",
-    Failure.ORDER_DEPENDENT: "state kept from an earlier call, such as a cache whose key lacks a field",
+    Failure.NONDETERMINISTIC: "identical calls differ, as from a race or uninitialised memory",
+    Failure.ORDER_DEPENDENT: "it keeps state between calls, as in a cache whose key lacks a field",
     Status.TIMEOUT: "it hangs",
 }
 _MOST_SPLITS = 3
@@ -91,7 +91,10 @@ def _symptom(record: Record) -> str:
         return f"it raises an error ({re.split(r'[:(]', reason)[0].strip()})"
     if result.failure == Failure.SHAPE:
         return f"it returns the wrong {'dtype' if 'dtype' in reason else 'shape'}"
-    reason = re.sub(r"([\d,]+ bytes?|just) (?=past|before)", "", reason)
+    reason = re.sub(r"[\d,]+ bytes? (?=past|before)", "", reason)
+    reason = re.sub(
+        r"at byte \d+ of (.*), in a gap between its elements", r"into the stride gaps of \1", reason
+    )
     reason = re.sub(r"at byte \d+ of", "to", reason).removeprefix("SIGSEGV: ")
     for past, present in (("read", "reads"), ("wrote", "writes"), ("changed", "changes")):
         reason = reason.replace(f"the kernel {past}", f"it {present}")
@@ -100,12 +103,19 @@ def _symptom(record: Record) -> str:
 
 def _sentence(checking: Checking, group: _Group) -> str:
     symptoms = Counter(map(_symptom, group.records))
-    sentence = listed([symptom for symptom, _ in symptoms.most_common(2)], "or")
+    first, *others = (symptom for symptom, _ in symptoms.most_common(2))
+    sentence = ", or ".join([first, *(other.removeprefix("it ") for other in others)])
     located = all(
         record.result.failure in (Failure.VALUES, Failure.UNWRITTEN) for record in group.records
     )
     if located and (place := where_errors_lie(group.records)):
         sentence += f", {place}"
+    all_values = all(record.result.failure == Failure.VALUES for record in group.records)
+    if all_values and (count := extra_roundings(checking, group.records)):
+        sentence += (
+            f", no larger than {counted(count, 'more rounding')} to the dtype would make, as if "
+            "weights or partial sums were kept in too few bits"
+        )
     if group.conditions.clauses:
         sentence += f"; every failure has {listed(group.conditions.clauses)}"
     # Alone, a case that depends on earlier ones passes whatever is changed.

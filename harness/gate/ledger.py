@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..casefile.loader import BUILTIN
+from ..errors import InputError
 from ..files import write_atomically
 from ..results.result import Result, Status, Verdict
 from ..results.run import Run
 from ..text import counted
 from .baseline import RULED, Baseline, Outcome
+from .verdicts import decide
 
 
 @dataclass(frozen=True)
@@ -32,17 +34,39 @@ class Change:
 
 
 class Ledger:
-    def __init__(self, path: Path, scope: Scope, *, may_be_new: bool) -> None:
-        self.path, self._scope = path, scope
-        self.baseline = Baseline() if may_be_new and not path.exists() else Baseline.read(path)
+    def __init__(self, path: Path, scope: Scope, baseline: Baseline) -> None:
+        self.path, self._scope, self.baseline = path, scope, baseline
         self._sources = [self._relative(source) for source in scope.sources]
+
+    @classmethod
+    def open(cls, path: Path | None, scope: Scope, *, updating: bool) -> "Ledger | None":
+        if path is None and updating:
+            raise InputError("--update-baseline needs --baseline FILE, or `baseline` in the config")
+        if path is None:
+            return None
+        return cls(
+            path, scope, Baseline() if updating and not path.exists() else Baseline.read(path)
+        )
+
+    def judge_again(self, run: Run) -> None:
+        """For a merged run. Where the baseline has no say, the shard's verdict stands."""
+        for result in run.results:
+            recorded = self.baseline.entries.get((result.backend, result.case))
+            if recorded and (recorded != RULED or not result.ran):
+                known_as = result.verdict_reason if result.verdict == Verdict.KNOWN else None
+                decide(result, [], recorded)
+                if result.verdict == Verdict.KNOWN:
+                    result.verdict_reason, result.diagnosis = (
+                        known_as or result.verdict_reason,
+                        None,
+                    )
 
     def _relative(self, source: str) -> str:
         if source.startswith(BUILTIN):
             return source.lower()
         return os.path.relpath(Path(source).resolve(), self.path.resolve().parent)
 
-    def _unvisited_sources(self) -> list[str]:
+    def unvisited_sources(self) -> list[str]:
         """Recorded case files that still exist, and that this run did not read in full."""
         if self._scope.all_cases:
             return []
@@ -57,40 +81,41 @@ class Ledger:
         if not run.complete or self._scope.all_cases is not None:
             return run.complete and bool(self._scope.all_cases)
         narrows = all(_is_within(source, self.baseline.sources) for source in self._sources)
-        return not (narrows and self._unvisited_sources())
+        return not (narrows and self.unvisited_sources())
 
     def add_lost(self, run: Run) -> None:
         """Give each recorded result that is gone from a full run a result of its own."""
-        seen = {(result.backend, result.case) for result in run.results}
-        full, unchecked = self._is_full(run), 0
-        for (backend, case), outcome in sorted(self.baseline.entries.items()):
-            if (backend, case) in seen:
-                continue
-            if not full or not self._answers_for(backend, run):
-                unchecked += 1
-                continue
-            gone = "case" if backend in run.backends else "backend"
-            run.results.append(
-                Result(
-                    case=case,
-                    backend=backend,
-                    status=Status.UNSUPPORTED,
-                    reason=f"the {gone} is gone from the run",
-                    verdict=Verdict.LOST,
-                    verdict_reason=f"the baseline has {outcome}",
-                )
-            )
+        if run.shard:
+            return
+        lost, unchecked = self.gone(run, {(result.backend, result.case) for result in run.results})
+        run.results += lost
         if unchecked:
-            run.notes.append(
-                f"{counted(unchecked, 'recorded result')} lay outside this run, and went unchecked"
+            run.notes.append(f"{counted(unchecked, 'recorded result')} lay outside this run")
+
+    def gone(self, run: Run, seen: Collection[tuple[str, str]]) -> tuple[list[Result], int]:
+        """The entries that the run should have met, and how many others it did not meet."""
+        unseen = sorted(self.baseline.entries.keys() - seen)
+        full = bool(unseen) and self._is_full(run)
+        lost = [
+            Result(
+                case=case,
+                backend=backend,
+                status=Status.UNSUPPORTED,
+                reason=f"the {'case' if backend in run.backends else 'backend'} is gone from the run",
+                verdict=Verdict.LOST,
+                verdict_reason=f"the baseline has {self.baseline.entries[backend, case]}",
             )
+            for backend, case in unseen
+            if full and self._answers_for(backend, run)
+        ]
+        return lost, len(unseen) - len(lost)
 
     def _answers_for(self, backend: str, run: Run) -> bool:
         return backend in run.backends or (self._scope.all_backends and backend not in run.missing)
 
     def update(self, run: Run, ruled: Collection[tuple[str, str]]) -> list[Change]:
         """Record the run, after `add_lost`. Entries for what did not run stay."""
-        entries, unvisited = self.baseline.entries, self._unvisited_sources()
+        entries, unvisited = self.baseline.entries, self.unvisited_sources()
         changes = []
         for result in run.results:
             key = result.backend, result.case

@@ -80,8 +80,8 @@ class Case(ABC):
 
     @property
     @abstractmethod
-    def flops(self) -> int:
-        """Multiplications and additions over all taps, for benchmarks."""
+    def taps_applied(self) -> int:
+        """How many times an element is weighted or copied, for benchmarks."""
 
     def zones(self, inputs: Mapping[str, Array], region: "Region") -> dict[str, Array]:
         """Named parts of a region in which a fault may lie, the narrowest first."""

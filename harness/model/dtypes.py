@@ -52,7 +52,7 @@ class DType(Word):
         bits, smallest_exponent = _FLOAT_FORMATS[self]
         return max(magnitude, 2.0**smallest_exponent) * 2.0**-bits
 
-    def decode(self, stored: Array) -> Array:
+    def unpack(self, stored: Array) -> Array:
         if self.is_integer:
             return stored.astype(np.float64, order="C")
         if self is DType.BFLOAT16:
@@ -60,7 +60,7 @@ class DType(Word):
         with np.errstate(invalid="ignore"):  # a kernel may write signalling NaNs
             return stored.astype(np.float64, order="C")
 
-    def encode(self, values: Array) -> Array:
+    def pack(self, values: Array) -> Array:
         """Round to the nearest storable value. Integers saturate and floats overflow."""
         with np.errstate(over="ignore", invalid="ignore"):
             if self.is_integer:
@@ -78,7 +78,8 @@ class DType(Word):
             return stored
         import ml_dtypes
 
-        return stored.view(ml_dtypes.bfloat16)
+        typed: Array = stored.view(ml_dtypes.bfloat16)
+        return typed
 
 
 # Significant bits, and the exponent of the smallest normal number.

@@ -90,4 +90,5 @@ def from_nchw(array: Array, layout: str) -> Array:
     planes = array.reshape(n, c // lanes, lanes, h, w)
     order = ["nclhw".index(axis) for axis in target.axes]
     others = [place for place in range(5) if place not in order]
-    return planes.transpose(others + order)[(0,) * len(others)]
+    arranged: Array = planes.transpose(others + order)[(0,) * len(others)]
+    return arranged

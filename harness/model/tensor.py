@@ -38,8 +38,8 @@ class Given:
 
     def stored(self, dtype: DType, blame: str) -> Array:
         values = self.array.astype(np.float64)
-        stored = dtype.encode(values)
-        kept = dtype.decode(stored)
+        stored = dtype.pack(values)
+        kept = dtype.unpack(stored)
         lost = kept != values if dtype.is_integer else np.isfinite(values) & ~np.isfinite(kept)
         if lost.any():
             raise FieldError(blame, f"{blame} has {values[lost][0]:g}, which {dtype} cannot hold")

@@ -115,7 +115,7 @@ class Ibilinear(Case):
         super().check(max_bytes)
         written = self.weights.literal()
         used = (
-            np.array(self._weight_range) if written is None else self.weights.dtype.decode(written)
+            np.array(self._weight_range) if written is None else self.weights.dtype.unpack(written)
         )
         if not ((used >= 0) & (used <= self._weight_one)).all():
             raise FieldError("weights", f"{self.dtype} weights run from 0 to {self._weight_one}")
@@ -195,10 +195,10 @@ class Ibilinear(Case):
             places = inputs["indirection"][pixels]
             if self.layout is Layout.CHW:
                 places = places.repeat(2, axis=1) + np.array([0, 1, 0, 1])
-            h, v = self.weights.dtype.decode(inputs["weights"][pixels]).T / self._weight_one
+            h, v = self.weights.dtype.unpack(inputs["weights"][pixels]).T / self._weight_one
             blend = np.stack([(1 - h) * (1 - v), h * (1 - v), (1 - h) * v, h * v], axis=1)
             for group in plane_groups(planes, places.size):
-                value = (self.dtype.decode(planes[group][..., places]) * blend).sum(axis=-1)
+                value = (self.dtype.unpack(planes[group][..., places]) * blend).sum(axis=-1)
                 # float64 holds an integer kernel's 30-bit sum exactly.
                 yield Tile(
                     (*group, slice(0, 1), pixels), value, 0 if self.dtype.is_integer else slack
@@ -234,8 +234,8 @@ class Ibilinear(Case):
         }
 
     @property
-    def flops(self) -> int:
-        return 7 * self.pixels * self.channels
+    def taps_applied(self) -> int:
+        return 4 * self.output.size
 
 
 def _check_form(mode: Mode, layout: Layout, dtype: DType) -> None:

@@ -30,7 +30,7 @@ def matrix_data(tensor: Tensor, source: Extent, result: Extent, stream: Stream) 
             matrices = _fitted(_wild(noise), source, result)
         case _:
             matrices = _with_pole(noise, source, result)
-    return tensor.aliased(tensor.dtype.encode(matrices))
+    return tensor.aliased(tensor.dtype.pack(matrices))
 
 
 def _wild(noise: Array) -> Array:

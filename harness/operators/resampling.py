@@ -236,29 +236,28 @@ class Resampling(ImageCase):
         return fields
 
     @property
-    def flops(self) -> int:
+    def taps_applied(self) -> int:
         down, across = (int(np.count_nonzero(axis.weights.values)) for axis in self.axes)
-        n, c, h, w = self.forward_extents[1]
-        return 0 if self.mode is Mode.NEAREST else n * c * (2 * down * across - h * w)
+        return self.input_extent.n * self.input_extent.c * down * across
 
     def zones(self, inputs: Mapping[str, Array], region: Region) -> dict[str, Array]:
-        first, last = [], []
-        for weights, part in zip(
-            self.oriented(*(axis.weights for axis in self.axes)), region[3:], strict=True
-        ):
-            for ends, end in ((first, 0), (last, weights.shape[1] - 1)):
-                reaches = np.bincount(weights.rows[weights.columns == end], minlength=part.stop)
-                ends.append(reaches[part] > 0)
-        top, bottom = first[0][:, None], last[0][:, None]
+        top, left, bottom, right = (
+            self.reached(
+                axis.weights, axis.weights.rows[axis.weights.columns == end * (axis.source - 1)]
+            )[part]
+            for end in (0, 1)
+            for axis, part in zip(self.axes, region[3:], strict=True)
+        )
+        top, bottom = top[:, None], bottom[:, None]
         return {
-            "at the right edge, where taps reach the last column": last[1],
+            "at the right edge, where taps reach the last column": right,
             "at the bottom edge, where taps reach the last row": bottom,
-            "at the left edge, where taps reach the first column": first[1],
+            "at the left edge, where taps reach the first column": left,
             "at the top edge, where taps reach the first row": top,
             "at the bottom and right edges, where taps reach the last row or column": bottom
-            | last[1],
-            "at the top and left edges, where taps reach the first row or column": top | first[1],
-            "at the edges of the image": top | bottom | first[1] | last[1],
+            | right,
+            "at the top and left edges, where taps reach the first row or column": top | left,
+            "at the edges of the image": top | bottom | left | right,
         }
 
     def drift(self, precision: Precision) -> float:
@@ -272,24 +271,28 @@ class Resampling(ImageCase):
     def oriented(self, down: Weights, across: Weights) -> tuple[Weights, Weights]:
         """Turn forward weights into those that map this operator's input to its output."""
 
+    @abstractmethod
+    def reached(self, forward: Weights, resized: Array) -> Array:
+        """A mask of this operator's output indices, for some indices of the resized image."""
+
     def filtered_tiles(self, planes: Array, data: DataRange, slack: float) -> Iterator[Tile]:
         down, across = self.oriented(*(axis.weights for axis in self.axes))
-        read = self.dtype.decode if data.all_finite else self._finite_part
+        read = self.dtype.unpack if data.all_finite else self._finite_part
         for region in regions(planes, down, across):
             tile = Tile(region, filtered(planes, region, down, across, read), slack)
             tile.unjudged = slack >= data.magnitude > 0
             yield tile if data.all_finite else self._with_non_finite(tile, planes, region)
 
     def _finite_part(self, stored: Array) -> Array:
-        return np.nan_to_num(self.dtype.decode(stored), nan=0, posinf=0, neginf=0)
+        return np.nan_to_num(self.dtype.unpack(stored), nan=0, posinf=0, neginf=0)
 
     def _with_non_finite(self, tile: Tile, planes: Array, region: Region) -> Tile:
-        """Require a NaN to spread. Kernels disagree on 0 * NaN and inf - inf, so accept the rest."""
-        decode = self.dtype.decode
+        """A NaN must spread. Kernels disagree on 0 * NaN and inf - inf, so the rest is free."""
+        unpack = self.dtype.unpack
         down, across = self.oriented(*(axis.weights.magnitudes for axis in self.axes))
-        nan_weight = filtered(planes, region, down, across, lambda x: np.isnan(decode(x)) * 1.0)
+        nan_weight = filtered(planes, region, down, across, lambda x: np.isnan(unpack(x)) * 1.0)
         down, across = self.oriented(*(axis.reach for axis in self.axes))
-        near = filtered(planes, region, down, across, lambda x: ~np.isfinite(decode(x)) * 1.0) > 0
+        near = filtered(planes, region, down, across, lambda x: ~np.isfinite(unpack(x)) * 1.0) > 0
         tile.value[nan_weight > _TELLING_WEIGHT] = np.nan
         free = near & (nan_weight <= _TELLING_WEIGHT)
         tile.bounds = np.where(free, -np.inf, tile.value), np.where(free, np.inf, tile.value)

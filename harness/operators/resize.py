@@ -6,6 +6,8 @@ from itertools import product
 from math import floor
 from typing import Any
 
+import numpy as np
+
 from ..checker.expected import DataRange, Tile, arithmetic_slack
 from ..errors import FieldError
 from ..model.dtypes import Array
@@ -34,6 +36,9 @@ class Resize(Resampling):
     def oriented(self, down: Weights, across: Weights) -> tuple[Weights, Weights]:
         return down, across
 
+    def reached(self, forward: Weights, resized: Array) -> Array:
+        return np.bincount(resized, minlength=forward.shape[0]) > 0
+
     def expect(self, inputs: Mapping[str, Array], precision: Precision) -> Iterator[Tile]:
         planes = self.layout.planes(inputs["input"])
         if self.mode is Mode.NEAREST:
@@ -57,7 +62,7 @@ class Resize(Resampling):
         for region in regions(planes, down.weights, across.weights):
             group = planes[region[:3]]
             value, *alternatives = (
-                self.dtype.decode(group[..., rows[region[3], None], columns[region[4]]])
+                self.dtype.unpack(group[..., rows[region[3], None], columns[region[4]]])
                 for rows, columns in product(*choices)
             )
             yield Tile(region, value, alternatives=tuple(alternatives))

@@ -39,6 +39,10 @@ class ResizeBackward(Resampling):
     def oriented(self, down: Weights, across: Weights) -> tuple[Weights, Weights]:
         return down.transposed, across.transposed
 
+    def reached(self, forward: Weights, resized: Array) -> Array:
+        chosen = np.bincount(resized, minlength=forward.shape[0]) > 0
+        return np.bincount(forward.columns[chosen[forward.rows]], minlength=forward.shape[1]) > 0
+
     def expect(self, inputs: Mapping[str, Array], precision: Precision) -> Iterator[Tile]:
         planes = self.layout.planes(inputs["input"])
         data = DataRange.of(inputs["input"], self.dtype)
@@ -64,7 +68,7 @@ class ResizeBackward(Resampling):
         possible = self.oriented(*(axis.reach for axis in self.axes))
 
         def total(weights: tuple[Weights, Weights], sign: np.ufunc) -> Array:
-            return filtered(planes, tile.region, *weights, lambda x: sign(self.dtype.decode(x), 0))
+            return filtered(planes, tile.region, *weights, lambda x: sign(self.dtype.unpack(x), 0))
 
         tile.bounds = (
             total(certain, np.maximum) + total(possible, np.minimum),

@@ -87,7 +87,7 @@ class WarpPerspective(ImageCase):
         source, result = self.input_extent, self.output_extent
         corners = np.array([(x, y, 1) for x in (0, result.w - 1) for y in (0, result.h - 1)]).T
         with np.errstate(all="ignore"):
-            x, y, w = (self.matrix.dtype.decode(self._matrices()) @ corners).transpose(1, 0, 2)
+            x, y, w = (self.matrix.dtype.unpack(self._matrices()) @ corners).transpose(1, 0, 2)
             pole = not ((w > 0).all(axis=1) | (w < 0).all(axis=1)).all()
             beyond = [-x / w, x / w - (source.w - 1), -y / w, y / w - (source.h - 1)]
         return {
@@ -113,7 +113,7 @@ class WarpPerspective(ImageCase):
 
     def _decoded(self, matrices: Array) -> Array:
         """A rival's matrices are float64 already."""
-        return matrices if matrices.dtype == np.float64 else self.matrix.dtype.decode(matrices)
+        return matrices if matrices.dtype == np.float64 else self.matrix.dtype.unpack(matrices)
 
     def rivals(self) -> Iterator[Rival]:
         for border in Border:
@@ -156,11 +156,8 @@ class WarpPerspective(ImageCase):
         return fields | {"matrix.dtype": chosen.get("matrix_dtype", DType.FLOAT32)}
 
     @property
-    def flops(self) -> int:
-        """A position takes six multiplications, six additions and two divisions."""
-        n, c, h, w = self.output_extent
-        taps = (2 * RADIUS[self.mode]) ** 2 if self.mode in RADIUS else 0
-        return n * h * w * (14 + c * max(2 * taps - 1, 0))
+    def taps_applied(self) -> int:
+        return self.output.size * (4 * RADIUS[self.mode] ** 2 if self.mode in RADIUS else 1)
 
     def zones(self, inputs: Mapping[str, Array], region: Region) -> dict[str, Array]:
         source, radius = self.input_extent, RADIUS.get(self.mode, 1)

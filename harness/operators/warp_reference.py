@@ -153,7 +153,7 @@ class WarpReference:
         rows, columns = rows.astype(np.int64), columns.astype(np.int64)
         y, x = border_index(rows, height, self.border), border_index(columns, width, self.border)
         items = np.arange(len(planes)).reshape(-1, 1, 1)
-        pixels = self.dtype.decode(np.moveaxis(planes[items, :, :, y, x], (-2, -1), (-4, -3)))
+        pixels = self.dtype.unpack(np.moveaxis(planes[items, :, :, y, x], (-2, -1), (-4, -3)))
         if self.border is Border.CONSTANT:
             outside = (y != rows) | (x != columns) | where.x.far | where.y.far
             np.copyto(pixels, self._fill, where=_per_pixel(outside))

@@ -3,10 +3,41 @@
 from pathlib import Path
 
 from ..files import write_atomically
-from ..results.run import RESULTS_FILE, Run
+from ..results.run import REPRO_FOLDER, RESULTS_FILE, Run
+from .html import render_html
+from .junit import render_junit
+from .markdown import render_markdown
 
 REPORT_FILE = "report.html"
 
 
 def save_run(run: Run, folder: Path) -> None:
-    write_atomically({folder / RESULTS_FILE: run.to_json()})
+    write_atomically(
+        {
+            **_reproductions(run, folder),
+            **_reports(run, folder),
+            folder / RESULTS_FILE: run.to_json(),
+        }
+    )
+
+
+def save_reports(run: Run, folder: Path) -> None:
+    write_atomically({**_reproductions(run, folder), **_reports(run, folder)})
+
+
+def _reports(run: Run, folder: Path) -> dict[Path, str]:
+    return {
+        folder / REPORT_FILE: render_html(run),
+        folder / "junit.xml": render_junit(run),
+        folder / "summary.md": render_markdown(run),
+    }
+
+
+def _reproductions(run: Run, folder: Path) -> dict[Path, str]:
+    """Only a file's name is taken from the run, which may have come from elsewhere."""
+    files = (
+        pair
+        for each in run.reductions
+        for pair in ((each.file, each.text), (each.script_file, each.script))
+    )
+    return {folder / REPRO_FOLDER / Path(name).name: text for name, text in files if name and text}

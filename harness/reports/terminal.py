@@ -9,7 +9,8 @@ from rich.text import Text
 from ..results.findings import Finding, findings, known_deviations
 from ..results.run import COLUMNS, Run
 from ..text import counted, printable, printable_lines
-from .wording import backend_label, banner, finding_lines, headline
+from .overview import timings
+from .wording import backend_label, banner, finding_lines, headline, timing_line
 
 _SHOWN_FINDINGS = 12
 _SHOWN_REASONS = 3
@@ -22,6 +23,7 @@ def make_console(*, stderr: bool = False) -> Console:
 
 
 def print_summary(run: Run, console: Console) -> None:
+    _print_timings(run, console)
     _print_known(run, console)
     found = findings(run)
     for finding in found[:_SHOWN_FINDINGS]:
@@ -56,6 +58,20 @@ def print_finding(run: Run, finding: Finding, console: Console) -> None:
     console.print()
 
 
+def _print_timings(run: Run, console: Console) -> None:
+    for case, results in timings(run).items():
+        console.print(printable(case), style="bold")
+        for result in results:
+            via = f"; via {result.via}" if result.via else ""
+            console.print(
+                printable(f"  {result.backend:<14} {timing_line(result.timing or {})}{via}")
+            )
+    if bandwidth := run.machine.get("bandwidth_gbps"):
+        console.print(
+            f"Shares of bandwidth are of {bandwidth:.1f} GB/s, which one thread copies here.\n"
+        )
+
+
 def _print_known(run: Run, console: Console) -> None:
     backend = None
     for finding in known_deviations(run):
@@ -87,8 +103,8 @@ def _tally(run: Run) -> Table:
 
 
 def _print_unsupported(run: Run, console: Console) -> None:
-    """Someone who tests one kernel should see what a green run did not cover."""
-    if len(run.backends) != 1:
+    """Someone who tests one kernel should see what it declined, unless `supports` says so."""
+    if len(run.backends) != 1 or next(iter(run.backends.values())).supports:
         return
     reasons = Counter(
         result.reason for result in run.results if not result.ran and not result.fails_gate

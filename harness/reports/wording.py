@@ -8,7 +8,7 @@ from ..results.result import Result, Status, Verdict
 from ..results.run import Run
 from ..text import counted
 
-_VERDICT_NOUNS = {
+_VERDICT_NOUNS: dict[str, str] = {
     Verdict.NEW: "new failure",
     Verdict.WORSE: "worse result",
     Verdict.FIXED: "fixed failure",
@@ -24,7 +24,7 @@ def headline(run: Run) -> tuple[str, str]:
     if red:
         changes = ", ".join(
             counted(n, _VERDICT_NOUNS.get(v, f"{v} result")) for v, n in red.items()
-        )  # type: ignore[call-overload]
+        )
         stopped = "" if run.complete else "; stopped at the first"
         return "Gate failed", f"{changes}, in {counted(len(findings(run)), 'finding')}{stopped}"
     passed = sum(result.status == Status.PASS for result in run.results)
@@ -59,7 +59,7 @@ def measurements(result: Result) -> list[tuple[str, str]]:
     if result.via:
         lines.append(("via", result.via))
     if result.verdict_reason and result.fails_gate:
-        lines.append(("expected", result.verdict_reason))
+        lines.append(("gate", result.verdict_reason))
     return lines
 
 
@@ -87,8 +87,10 @@ def finding_lines(run: Run, finding: Finding) -> list[tuple[str, str]]:
         lines.append(("likewise", counted(len(finding.results) - 1, "more case")))
     if reduction:
         lines.append(("smallest case", reduction.sentence))
-    if reduction or example.case in run.cases:
-        lines.append(("reproduce", reduction.command if reduction else rerun_command(run, example)))
+    if reduction and reduction.command:
+        lines.append(("reproduce", reduction.command))
+    elif run.command and example.case in run.cases:
+        lines.append(("reproduce", rerun_command(run, example)))
     if reduction and reduction.script_file:
         lines.append(("library alone", reduction.script_file))
     return lines
@@ -97,3 +99,26 @@ def finding_lines(run: Run, finding: Finding) -> list[tuple[str, str]]:
 def banner(result: Result) -> str:
     """The word that opens a finding."""
     return (result.status if result.verdict == Verdict.NEW else result.verdict).upper()
+
+
+def duration(microseconds: float) -> str:
+    for unit, size in (("s", 1e6), ("ms", 1e3)):
+        if microseconds >= size:
+            return f"{microseconds / size:.3g} {unit}"
+    return f"{microseconds:.3g} us"
+
+
+def timing_line(timing: dict[str, Any]) -> str:
+    if not timing.get("median_us"):
+        return str(timing.get("note", "not measured"))
+    parts = [
+        f"{duration(timing['median_us'])} +-{timing['spread']:.0%}",
+        f"p99 {duration(timing['p99_us'])} of {timing['samples']:,}",
+        f"{timing['gbps']:.3g} GB/s ({timing['bandwidth_share']:.0%})",
+        f"{timing['gflops']:.3g} GFLOPS",
+    ]
+    if timing.get("speedup") and timing.get("threads", 1) > 1:
+        parts.append(f"{timing['speedup']:.2f}x one thread ({timing['efficiency']:.0%})")
+    if timing.get("clock") == "kernel":
+        parts.append("own clock")
+    return ", ".join(parts)

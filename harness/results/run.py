@@ -4,7 +4,7 @@ import json
 import os
 import platform
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from datetime import UTC, datetime
 from functools import cache
@@ -21,10 +21,22 @@ from .result import Result, Status, Verdict
 
 FORMAT = 1
 RESULTS_FILE = "results.json"
+REPRO_FOLDER = "repro"
 
 # The keys that every result has, even when they are null.
 _ALWAYS_WRITTEN = frozenset(
-    "failure reason max_error avg_error biased_error limits via output_digest diagnosis timing".split()  # noqa: SIM905
+    (
+        "failure",
+        "reason",
+        "max_error",
+        "avg_error",
+        "biased_error",
+        "limits",
+        "via",
+        "output_digest",
+        "diagnosis",
+        "timing",
+    )
 )
 
 
@@ -33,6 +45,9 @@ class BackendInfo:
     # What follows -b to get this backend again.
     argument: str = ""
     version: str | None = None
+    # A digest of the kernel files, so that shards of different code are not merged.
+    code: str | None = None
+    supports: list[str] = field(default_factory=list)
     features: list[str] = field(default_factory=list)
     precision: list[str] = field(default_factory=list)
     known: list[dict[str, Any]] = field(default_factory=list)
@@ -61,6 +76,19 @@ class Pictures:
 
 
 @dataclass(kw_only=True)
+class Shard:
+    # Counted from 1.
+    index: int
+    count: int
+    # A digest of the whole suite, which every shard of one run shares.
+    suite: str
+    # What the baseline needs to know of the whole run.
+    sources: Sequence[str]
+    all_cases: bool | None = None
+    all_backends: bool = False
+
+
+@dataclass(kw_only=True)
 class Run:
     format: int = FORMAT
     started: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
@@ -72,6 +100,7 @@ class Run:
     seed: int = 0
     against: str | None = None
     baseline: str | None = None
+    shard: Shard | None = None
     # False after Ctrl-C or -x.
     complete: bool = True
     interrupted: bool = False
@@ -91,7 +120,8 @@ class Run:
             return "no backend is available"
         active = {result.backend for result in self.results if result.ran}
         idle = [name for name in self.backends if name not in active]
-        if idle and self.complete:
+        # One shard may hold nothing for a backend. The merged run is judged in its place.
+        if idle and self.complete and not self.shard:
             reasons = (r.reason for r in self.results if r.backend == idle[0])
             return f"nothing ran on {', '.join(idle)} ({next(reasons, 'there were no cases')})"
         return None
@@ -115,14 +145,12 @@ class Run:
         for key, value in vars(self).items():
             if key == "cases":
                 body = (
-                    "{\n"
-                    + ",\n".join(f"{_dumps(k)}: {_dumps(v)}" for k, v in value.items())
-                    + "\n}"
+                    "{\n" + ",\n".join(f"{dumps(k)}: {dumps(v)}" for k, v in value.items()) + "\n}"
                 )
             elif key in ("results", "pictures"):
-                body = "[\n" + ",\n".join(map(_dumps, value)) + "\n]"
+                body = "[\n" + ",\n".join(map(dumps, value)) + "\n]"
             else:
-                body = _dumps(value)
+                body = dumps(value)
             lines.append(f'"{key}": {body}')
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
@@ -191,14 +219,14 @@ def _keys(record: type) -> tuple[str, ...]:
 
 
 def _as_mapping(record: Any) -> dict[str, Any]:
-    values = ((key, getattr(record, key)) for key in _keys(type(record)))
+    values = ((key, getattr(record, key)) for key in _keys(record.__class__))
     return {key: value for key, value in values if value is not None or key in _ALWAYS_WRITTEN}
 
 
 _ENCODER = json.JSONEncoder(allow_nan=False, default=_as_mapping)
 
 
-def _dumps(value: object) -> str:
+def dumps(value: object) -> str:
     try:
         return _ENCODER.encode(value)
     except ValueError:

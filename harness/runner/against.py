@@ -8,26 +8,27 @@ from ..results.result import Result, Status
 from .checking import Checking, batches
 from .messages import Ending
 from .pool import Pool, ending_result
-from .tasks import Produce
+from .tasks import Produce, StoredOutput
 
 
 def produce_outputs(
     pool: Pool, suite: Mapping[str, Case], folder: Path
-) -> Iterator[tuple[str, Path | Result]]:
+) -> Iterator[tuple[str, StoredOutput | Result]]:
     checking, name = Checking(pool), pool.backend.name
     ids, tasks = {}, []
     for case_id, case in suite.items():
         if reason := checking.why_not_run(case, case.traits()):
             yield case_id, _no_output(name, Result(status=Status.UNSUPPORTED, reason=reason))
         else:
-            tasks.append(Produce(case, folder / f"{len(tasks)}.npy"))
-            ids[tasks[-1].target] = case_id
-    for done in pool.stream(batches(tasks, lambda task: task.case)):
+            tasks.append(Produce(case))
+            ids[id(tasks[-1])] = case_id
+    for number, done in enumerate(pool.stream(batches(tasks, lambda task: task.case))):
         answer = ending_result(done.answer) if isinstance(done.answer, Ending) else done.answer
-        yield (
-            ids[done.task.target],
-            _no_output(name, answer) if isinstance(answer, Result) else done.task.target,
-        )
+        if isinstance(answer, Result):
+            yield ids[id(done.task)], _no_output(name, answer)
+        else:
+            (folder / str(number)).write_bytes(answer.data)
+            yield ids[id(done.task)], StoredOutput(folder / str(number))
 
 
 def _no_output(name: str, result: Result) -> Result:

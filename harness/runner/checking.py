@@ -1,8 +1,8 @@
 """Checks a suite on one backend, and gives each result its verdict."""
 
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, TypeVar
 
 from ..backends.backend import Backend
@@ -14,7 +14,7 @@ from ..model.case import Case
 from ..results.result import Failure, Result, Status
 from .messages import Ending
 from .pool import Pool, ending_result
-from .tasks import Check, Checked
+from .tasks import Check, Checked, StoredOutput
 
 T = TypeVar("T")
 
@@ -31,8 +31,8 @@ class StandIn:
     """Another backend's outputs, which take the reference's place."""
 
     backend: Backend
-    # By case id: a .npy file, or the result that says why there is none.
-    outputs: Mapping[str, Path | Result]
+    # By case id: the output, or the result that says why there is none.
+    outputs: Mapping[str, StoredOutput | Result]
 
 
 @dataclass
@@ -75,7 +75,9 @@ class Checking:
     def rules_for(self, case: Case) -> list[KnownRule]:
         return matching_rules(self._rules, case, case.traits()) if self._rules else []
 
-    def check(self, suite: Mapping[str, Case]) -> Generator[Record, None, None]:
+    def check(
+        self, suite: Mapping[str, Case], *, one_batch: bool = False
+    ) -> Generator[Record, None, None]:
         """Yield a record for each case, as it finishes."""
         planned = []
         for case_id, case in suite.items():
@@ -85,8 +87,9 @@ class Checking:
             else:
                 planned.append((case_id, task))
         ids = {id(task): case_id for case_id, task in planned}
+        tasks = [task for _, task in planned]
         for done in self.pool.stream(
-            batches([task for _, task in planned], lambda task: task.case)
+            [tasks] if one_batch else batches(tasks, lambda task: task.case)
         ):
             record = self._record(ids[id(done.task)], done.task, done.answer)
             record.alone = done.alone
@@ -126,6 +129,16 @@ class Checking:
         may_be_known = result.is_failure or (result.reason or "").startswith("not run")
         rules = self.rules_for(record.case) if may_be_known else []
         decide(result, rules, self.baseline.entries.get((result.backend, result.case)))
+
+    @contextmanager
+    def probing(self, failures: Sequence[Record]) -> Iterator[None]:
+        """While cases are only probes of a hang, they need not be waited out."""
+        before = self.pool.impatient
+        self.pool.impatient |= any(record.result.status == Status.TIMEOUT for record in failures)
+        try:
+            yield
+        finally:
+            self.pool.impatient = before
 
     def try_alone(self, tasks: Sequence[Check]) -> list[Result]:
         """Check cases that are not part of the run, each in a fresh worker."""

@@ -61,8 +61,8 @@ def _supervise(program: Program, batch: Batch, channel: Connection) -> Ending:
             with suppress(OSError):  # the worker does this too, and may have been first
                 os.setpgid(pid, pid)
             while status is None and exceeded is None:
-                ready = select.select([alive, channel], [], [], _POLL_SECONDS)[0]
-                if channel in ready:
+                ready = select.select([alive, channel.fileno()], [], [], _POLL_SECONDS)[0]
+                if channel.fileno() in ready:
                     raise EOFError
                 if alive in ready:
                     time.sleep(0.0002)  # it is exiting, but cannot be waited for just yet

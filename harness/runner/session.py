@@ -49,14 +49,15 @@ class Session:
     def __post_init__(self) -> None:
         self._picture_room = _HELD_PICTURE_BYTES
         self.run.versions, self.run.machine = this_installation(), this_machine()
-        self.run.cases = {
-            case_id: case_fields(case, defaults=True, most_values=_SAVED_VALUES)
-            for case_id, case in self.suite.items()
-        }
+        self.describe_cases(self.suite)
         if self.run.seed:
             self.suite = {
                 i: case.but(seed=case.seed + self.run.seed) for i, case in self.suite.items()
             }
+
+    def describe_cases(self, suite: Suite) -> None:
+        for case_id, case in suite.items():
+            self.run.cases[case_id] = case_fields(case, defaults=True, most_values=_SAVED_VALUES)
 
     @contextmanager
     def recording(self) -> Iterator[None]:
@@ -67,16 +68,21 @@ class Session:
         except KeyboardInterrupt:
             self.run.complete, self.run.interrupted = False, True
         self.run.seconds = round(time.monotonic() - started, 2)
-        places = {key: place for place, key in enumerate([*self.run.backends, *self.suite])}
+        places = {key: place for place, key in enumerate([*self.run.backends, *self.run.cases])}
         self.run.results.sort(key=lambda result: (places[result.backend], places[result.case]))
         trim_pictures(self.run)
 
     def execute(
-        self, pools: list[Pool], stages: Iterable[Stage], against: Pool | None = None
+        self,
+        pools: list[Pool],
+        stages: Iterable[Stage],
+        against: Pool | None = None,
+        finale: Callable[["Session"], None] | None = None,
     ) -> None:
+        """`finale` is work that needs every backend's results."""
         self.run.backends = {pool.backend.name: backend_info(pool.backend) for pool in pools}
         with self.recording(), tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
-            stand_in = against and self._stand_in(against, Path(folder))
+            stand_in = self._stand_in(against, Path(folder)) if against else None
             for pool in pools:
                 with closing(pool):
                     checking = Checking(pool, self.baseline, stand_in, self.patient)
@@ -84,7 +90,9 @@ class Session:
                     for stage in stages:
                         stage(self, checking, records)
                 if not self.run.complete:
-                    break
+                    return
+            if finale:
+                finale(self)
 
     def _stand_in(self, pool: Pool, folder: Path) -> StandIn:
         self.run.against = pool.backend.name
@@ -126,6 +134,8 @@ def backend_info(backend: Backend) -> BackendInfo:
     return BackendInfo(
         argument=backend.argument,
         version=backend.description.version,
+        code=backend.code_digest(),
+        supports=[str(each) for each in backend.entry.supports or ()],
         features=list(backend.description.features),
         precision=[str(rule) for rule in backend.entry.precision],
         known=[

@@ -31,6 +31,22 @@ class Describe:
 
 
 @dataclass(frozen=True)
+class StoredOutput:
+    """An output that waits on disk. It travels to a worker by value, which may be far away."""
+
+    place: Path | bytes
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return StoredOutput, (self._data(),)
+
+    def _data(self) -> bytes:
+        return self.place if isinstance(self.place, bytes) else self.place.read_bytes()
+
+    def read(self, case: Case) -> Array:
+        return np.frombuffer(self._data(), case.dtype.storage).reshape(case.output.shape)
+
+
+@dataclass(frozen=True)
 class Checked:
     result: Result
     evidence: Evidence | None = None
@@ -41,8 +57,8 @@ class Check:
     case: Case
     precision: Precision = field(default_factory=Precision)
     tolerance: Tolerance | None = None
-    # A .npy file of another backend's output, which takes the reference's place.
-    against: Path | None = None
+    # Another backend's output, which takes the reference's place.
+    against: StoredOutput | None = None
     with_evidence: bool = True
 
     def run(self, worker: Worker) -> Checked:
@@ -58,7 +74,7 @@ class Check:
         case = self.case
         inputs = case.make_inputs()
         seen = Trials(worker.call, worker.program, case, inputs).observe()
-        stand_in = np.load(self.against, mmap_mode="r") if self.against else case.output.literal()
+        stand_in = self.against.read(case) if self.against else case.output.literal()
         judge = Judge(case, self.tolerance, stand_in)
         for output in reversed(seen.outputs):
             comparison = judge.compare(case.expect(inputs, self.precision), output)
@@ -97,28 +113,33 @@ class Check:
             biased_error=comparison.biased_error,
             limits=limits,
             unjudged=comparison.unjudged,
-            worst=comparison.worst and dict(vars(comparison.worst)),
+            worst=dict(vars(comparison.worst)) if comparison.worst else None,
             output_digest=hashlib.sha256(output.data).hexdigest()[:16],
         )
 
 
 @dataclass(frozen=True)
+class Produced:
+    # The stored elements, in C order.
+    data: bytes
+    # The library call, as its adapter shows it.
+    call: str | None
+
+
+@dataclass(frozen=True)
 class Produce:
-    """Gives a case's stored output unjudged: to `target` if there is one, otherwise as bytes."""
+    """Gives a case's output unjudged, or the result that says why there is none."""
 
     case: Case
-    target: Path | None = None
 
-    def run(self, worker: Worker) -> bytes | Result:
-        trials = Trials(worker.call, worker.program, self.case, self.case.make_inputs())
+    def run(self, worker: Worker) -> Produced | Result:
         try:
-            output = trials.once(FIRST).outputs[0]
+            seen = Trials(worker.call, worker.program, self.case, self.case.make_inputs()).once(
+                FIRST
+            )
         except CALL_ERRORS as error:
             return refusal(error)
-        if self.target is None:
-            return output.tobytes()
-        np.save(self.target, output)
-        return b""
+        return Produced(seen.outputs[0].tobytes(), seen.call)
 
 
 def refusal(error: Exception) -> Result:

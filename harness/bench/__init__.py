@@ -1,0 +1,1 @@
+"""Times kernels whose results have been checked, and holds them to their budgets."""

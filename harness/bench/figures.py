@@ -1,0 +1,52 @@
+"""The figures that a benchmark reports. docs/benchmarks.md states each formula."""
+
+import time
+from collections.abc import Sequence
+from math import ceil
+from typing import Any
+
+import numpy as np
+
+from ..model.case import Case
+from ..model.words import Mode
+from .tasks import Samples
+
+_COPIED_BYTES = 128 << 20
+
+
+def memory_bandwidth() -> float:
+    """GB/s, read plus written, of one thread's best copy of an array far larger than the caches."""
+    source, target = np.ones((2, _COPIED_BYTES), np.uint8)
+    best = np.inf
+    for _ in range(5):
+        start = time.perf_counter()
+        np.copyto(target, source)
+        best = min(best, time.perf_counter() - start)
+    return 2 * _COPIED_BYTES / best / 1e9
+
+
+def figures(case: Case, turns: Sequence[Samples], bandwidth: float) -> dict[str, Any]:
+    samples = np.sort(np.concatenate([turn.microseconds for turn in turns]))
+    lower, median, upper = map(float, np.percentile(samples, (25, 50, 75)))
+    taps = case.taps_applied
+    moved = (min(case.input.size, taps) + case.output.size) * case.dtype.storage.itemsize
+    operations = 0 if case.mode is Mode.NEAREST else 2 * taps
+    return {
+        "median_us": median,
+        "p99_us": float(samples[ceil(0.99 * samples.size) - 1]),
+        "samples": samples.size,
+        "spread": (upper - lower) / median,
+        "gbps": moved / median / 1e3,
+        "gflops": operations / median / 1e3,
+        "bandwidth_share": moved / median / 1e3 / bandwidth,
+        "threads": case.threads,
+        "speedup": None,
+        "efficiency": None,
+        "clock": "kernel" if all(turn.own_clock for turn in turns) else "harness",
+    }
+
+
+def unmeasured(why: str) -> dict[str, Any]:
+    return dict.fromkeys(("median_us", "p99_us", "gbps", "gflops", "speedup")) | {
+        "note": f"not measured: {why}"
+    }

@@ -1,0 +1,36 @@
+"""kernelgate bench."""
+
+from typing import Any
+
+import click
+
+from ..bench.benchmark import Benchmark
+from ..runner.session import Session
+from . import options
+from .conclude import conclude
+from .progress import show_progress
+from .request import Request
+
+
+@click.command()
+@options.cases
+@options.backends
+@options.keywords
+@options.out
+@options.jobs
+@options.seed
+@options.timeout
+@options.shrink_seconds
+@options.config
+@options.max_bytes
+def bench_command(**shared: Any) -> int:
+    """The default for CASES is builtin:bench. -j is for checking; calls are timed one at a time."""
+    request, benchmark = Request(**shared), Benchmark()
+    with request.fleet() as fleet:
+        suite = request.suite(request.sources or ["builtin:bench"])
+        session = Session(suite, request.new_run("bench"), progress=show_progress)
+        session.execute(
+            fleet.load(), [request.diagnosis(), benchmark.collect], finale=benchmark.measure
+        )
+        session.run.missing = fleet.missing
+    return conclude(session.run, request.out)

@@ -1,0 +1,69 @@
+"""What the command line asked of run, bench or fuzz."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..backends.config import Project
+from ..casefile.loader import DEFAULT_MAX_BYTES, Suite, load_suite, select
+from ..diagnosis.stage import Diagnose
+from ..files import ensure_writable
+from ..gate.ledger import Scope
+from ..results.run import Run
+from ..runner.fleet import DEFAULT_TIMEOUT, Fleet
+
+
+@dataclass(kw_only=True)
+class Request:
+    backends: Sequence[str]
+    config: Path | None
+    out: Path
+    jobs: int
+    seed: int
+    timeout: float
+    shrink_seconds: float
+    sources: Sequence[str] = ()
+    keywords: Sequence[str] = ()
+    max_bytes: int = DEFAULT_MAX_BYTES
+
+    def __post_init__(self) -> None:
+        self.project = Project(self.config)
+        ensure_writable(self.out)
+
+    def fleet(self, backends: Sequence[str] | None = None, scheduler: str | None = None) -> Fleet:
+        return Fleet(backends or self.backends, self.project, self.jobs, self.timeout)
+
+    def suite(self, sources: Sequence[str]) -> Suite:
+        return select(load_suite(sources, self.max_bytes), self.keywords)
+
+    def scope(self, sources: Sequence[str]) -> Scope:
+        all_cases: bool | None = not self.keywords
+        if self.sources and all_cases:
+            listed, configured = (
+                {Path(each).resolve() for each in some} for some in (sources, self.project.cases)
+            )
+            all_cases = configured <= listed if configured else None
+        return Scope(sources, all_cases, not self.backends)
+
+    def diagnosis(self) -> Diagnose:
+        return Diagnose(self.out, self._shared_flags(), self.shrink_seconds)
+
+    def new_run(self, verb: str, against: str | None = None) -> Run:
+        own = _flags({"--seed": self.seed, "--against": against})
+        return Run(
+            command=["kernelgate", verb, *self.sources, *self._shared_flags(), *own], seed=self.seed
+        )
+
+    def _shared_flags(self) -> list[str]:
+        """The flags that a rerun needs too, whichever cases it takes."""
+        return _flags(
+            {
+                "--config": self.config,
+                "--timeout": self.timeout != DEFAULT_TIMEOUT and f"{self.timeout:g}",
+                "--max-bytes": self.max_bytes != DEFAULT_MAX_BYTES and self.max_bytes,
+            }
+        )
+
+
+def _flags(values: dict[str, object]) -> list[str]:
+    return [word for flag, value in values.items() if value for word in (flag, str(value))]

@@ -1,0 +1,130 @@
+"""Commands on saved runs: report, diff and merge."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+from rich.console import Console
+
+from ..backends.config import Project
+from ..gate.ledger import Ledger, Scope
+from ..reports.folder import REPORT_FILE, save_reports
+from ..reports.terminal import make_console, print_headline, print_summary
+from ..reports.wording import backend_label, number
+from ..results.diff import difference
+from ..results.run import Run
+from ..results.shards import merged
+from ..text import counted, printable
+from . import options
+from .conclude import conclude
+
+_SHOWN = 40
+
+
+@click.command()
+@click.argument("folder", type=options.PATH, metavar="DIR")
+@click.option(
+    "--out", type=options.PATH, metavar="DIR", help="Where the reports go. [default: DIR]"
+)
+def report_command(folder: Path, out: Path | None) -> None:
+    """The exit status is 0 whatever the run's verdict was."""
+    run, console = Run.load(folder), make_console()
+    out = out or (folder if folder.is_dir() else folder.parent)
+    save_reports(run, out)
+    print_summary(run, console)
+    print_headline(run, console)
+    console.print(f"Report: {printable(str(out / REPORT_FILE))}")
+
+
+@click.command()
+@click.argument("folders", type=options.PATH, nargs=2, metavar="DIR DIR")
+@click.option(
+    "--all", "show_all", is_flag=True, help=f"List every change, not {_SHOWN} of each kind."
+)
+def diff_command(folders: tuple[Path, Path], show_all: bool) -> int:
+    """As with diff, the exit status is 0 if they are the same and 1 if they are not."""
+    first, second = map(Run.load, folders)
+    found, console = difference(first, second), make_console()
+    for old, new in found.counterparts.items():
+        if new in second.backends and (before := backend_label(first, old)) != (
+            after := backend_label(second, new)
+        ):
+            console.print(printable(f"{before} -> {after}"))
+    if first.seed != second.seed:
+        console.print(
+            f"The seeds differ ({first.seed} and {second.seed}), so outputs are not compared."
+        )
+    for folder, run in zip(folders, (first, second), strict=True):
+        if not run.complete:
+            console.print(printable(f"{folder} is incomplete."))
+    statuses = [
+        (b.backend, f"{b.case}: {_outcome(a.status, a.failure)} -> {_outcome(b.status, b.failure)}")
+        for a, b in found.statuses
+    ]
+    sections = {"Changed statuses": statuses}
+    for title, failing in (
+        ("Outputs that changed within tolerance", False),
+        ("Outputs that changed and still fail", True),
+    ):
+        sections[title] = [
+            (b.backend, f"{b.case}: largest error {number(a.max_error)} -> {number(b.max_error)}")
+            for a, b in found.outputs
+            if b.is_failure == failing
+        ]
+    for folder, results in zip(folders, (found.only_first, found.only_second), strict=True):
+        sections[f"Only in {folder}"] = [
+            (result.backend, f"{result.case}: {result.status}") for result in results
+        ]
+    for title, rows in sections.items():
+        _print_section(title, rows, len(rows) if show_all else _SHOWN, console)
+    console.print(
+        f"{counted(found.same, 'result')} the same{'' if found else ', and no differences'}."
+    )
+    return int(bool(found))
+
+
+def _outcome(status: str, failure: str | None) -> str:
+    return f"{status} ({failure})" if failure else status
+
+
+def _print_section(
+    title: str, rows: Sequence[tuple[str, str]], most: int, console: Console
+) -> None:
+    if not rows:
+        return
+    counts = ", ".join(
+        f"{count:,} on {name}" for name, count in Counter(name for name, _ in rows).items()
+    )
+    console.print(printable(f"{title}: {counts}"), style="bold")
+    console.print("\n".join(printable(f"  {backend} {text}") for backend, text in rows[:most]))
+    console.print(
+        f"  and {len(rows) - most:,} more, which --all lists\n" if len(rows) > most else ""
+    )
+
+
+@click.command()
+@click.argument("folders", type=options.PATH, nargs=-1, required=True, metavar="DIR...")
+@options.out
+@options.baseline
+@options.update_baseline
+@options.config
+def merge_command(
+    folders: tuple[Path, ...],
+    out: Path,
+    baseline: Path | None,
+    update_baseline: bool,
+    config: Path | None,
+) -> int:
+    """Missing, repeated and mismatched shards are refused."""
+    shards = [(folder, Run.load(folder)) for folder in folders]
+    run, first = merged(shards), shards[0][1]
+    assert first.shard
+    path = (
+        baseline or Project(config).baseline or (Path(first.baseline) if first.baseline else None)
+    )
+    scope = Scope(first.shard.sources, first.shard.all_cases, first.shard.all_backends)
+    ledger = Ledger.open(path, scope, updating=update_baseline)
+    if ledger:
+        ledger.judge_again(run)
+    return conclude(run, out, ledger, update=update_baseline)

@@ -1,0 +1,273 @@
+"""Finds out what a black box really computes, whatever it was asked for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from ..diagnosis.tasks import fits
+from ..errors import FieldError
+from ..model.case import Case
+from ..model.dtypes import Array, DType
+from ..model.layouts import IMAGE_LAYOUTS, Extent, from_nchw, to_nchw
+from ..model.rival import Rival, Scene, field_rival
+from ..model.rules import Precision
+from ..model.tensor import Given
+from ..model.words import Border, Coordinates, MatrixFill, Mode, NearestRounding, Op, Rounding
+from ..operators.filters import RADIUS
+from ..operators.rivals import USUAL_CUBIC_A
+from ..operators.warp import MODES as WARP_MODES
+from ..runner.checking import Checking
+from .outputs import as_array, probe_case, produce
+
+Fields = dict[str, Any]
+
+# Enlarging, shrinking, exact ties, and an output of length 1.
+_SIZES = (
+    ((7, 11), (16, 19)),
+    ((23, 29), (7, 11)),
+    ((8, 6), (4, 12)),
+    ((5, 9), (9, 5)),
+    ((5, 7), (1, 4)),
+)
+_TIES = (((16, 24), (8, 12)), ((8, 12), (16, 24)), ((9, 13), (17, 25)))
+_IMPULSE_WIDTHS = (9, 14)
+_MOST_EXTRA_ROUNDINGS = 2
+
+
+@dataclass(frozen=True)
+class Observed:
+    scene: Scene
+    output: Array
+
+
+class Identifier:
+    def __init__(self, checking: Checking) -> None:
+        self._checking = checking
+
+    def identify(self) -> list[Fields]:
+        """One answer for each mode that the backend accepts. `asked` holds the request."""
+        answers: list[Fields] = []
+        modes = (Mode.LINEAR, *(mode for mode in Mode if mode is not Mode.LINEAR))
+        for op, mode in product((Op.RESIZE, Op.WARP_PERSPECTIVE, Op.RESIZE_BACKWARD), modes):
+            is_spare = op is Op.RESIZE_BACKWARD and any(
+                answer["op"] is Op.RESIZE for answer in answers
+            )
+            if not is_spare and (request := self._accepted({"op": op, "mode": mode}, list(DType))):
+                answers.append(
+                    {"op": op, "asked": mode, "dtype": request["dtype"], **self._answer(request)}
+                )
+        return answers
+
+    def _accepted(self, asked: Fields, dtypes: Sequence[DType]) -> Fields | None:
+        """The first request, with conventions as plain as possible, that gives an output."""
+        for conventions in self._conventions(asked):
+            requests, cases = [], []
+            for dtype, layout, channels in product(dtypes, IMAGE_LAYOUTS, (1, 3, 4, 2)):
+                request = {
+                    **asked,
+                    **conventions,
+                    "dtype": dtype,
+                    "layout": layout,
+                    "input.shape.c": channels,
+                }
+                try:
+                    cases.append(probe_case(request, *_SIZES[0]))
+                except FieldError:
+                    continue
+                requests.append(request)
+            for start, stop in ((0, 8), (8, len(cases))):
+                outputs = produce(self._checking, cases[start:stop])
+                if found := [
+                    r for r, output in zip(requests[start:stop], outputs, strict=True) if output
+                ]:
+                    return found[0]
+        return None
+
+    def _conventions(self, asked: Fields) -> Iterator[Fields]:
+        yield {}
+        for selector in self._checking.pool.backend.entry.supports or ():
+            keys = (
+                "coordinates",
+                "nearest_rounding",
+                "cubic_a",
+                "antialias",
+                "exclude_outside",
+                "border",
+                "rounding",
+            )
+            yield {key: values[0] for key in keys if (values := selector.accepted.get(key))}
+        if asked["mode"] is Mode.NEAREST:
+            yield {"coordinates": Coordinates.HALF_PIXEL}
+        elif asked["op"] is Op.RESIZE:
+            yield {"antialias": True, "exclude_outside": True, "cubic_a": -0.5}
+
+    def _observe(self, cases: Sequence[Case]) -> list[Observed]:
+        outputs = zip(cases, produce(self._checking, cases, alone=True), strict=True)
+        return [
+            Observed(Scene(case, case.make_inputs()), as_array(out, case))
+            for case, out in outputs
+            if out
+        ]
+
+    def _probes(self, request: Fields, sizes: Sequence[Any] = _SIZES) -> list[Observed]:
+        if request["op"] is Op.WARP_PERSPECTIVE:
+            fills = (MatrixFill.AFFINE, MatrixFill.WILD, MatrixFill.PERSPECTIVE)
+            return self._observe(
+                [probe_case({**request, "matrix.fill": fill}, *_SIZES[0]) for fill in fills]
+            )
+        return self._observe([probe_case(request, *pair) for pair in sizes])
+
+    def _answer(self, request: Fields) -> Fields:
+        seen = self._probes(request)
+        roundings = (
+            (Rounding.NEAREST, Rounding.TRUNCATE)
+            if request["dtype"].is_integer
+            else (Rounding.NEAREST,)
+        )
+        for extra, rounding in product(range(_MOST_EXTRA_ROUNDINGS + 1), roundings):
+            for model, rivals in _models(seen):
+                guess = [field_rival("", **model, rounding=rounding), *rivals]
+                if _all_fit(seen, guess, extra):
+                    found = {"known": True, **_described(model), "extra_roundings": extra}
+                    quirks = {"quirks": [rival.deed for rival in rivals]} if rivals else {}
+                    return found | quirks | {"rounding": self._rounding(request, model, rivals)}
+        return {"known": False, "mode": None, "taps": self._taps(request)}
+
+    def _rounding(self, request: Fields, model: Fields, rivals: list[Rival]) -> str | None:
+        """None where integers are unsupported, or are never rounded."""
+        signed_first = sorted(
+            (dtype for dtype in DType if dtype.is_integer), key=lambda dtype: dtype.range[0] == 0
+        )
+        asked = {
+            key: value
+            for key, value in request.items()
+            if key not in ("dtype", "layout", "input.shape.c")
+        }
+        if model["mode"] is Mode.NEAREST or not (integers := self._accepted(asked, signed_first)):
+            return None
+        seen = self._probes(integers, (*_SIZES[:2], *_TIES))
+        fitting = [
+            each
+            for each in Rounding
+            if _all_fit(seen, [field_rival("", **model, rounding=each), *rivals], 0)
+        ]
+        if Rounding.NEAREST not in fitting:
+            return fitting[0] if fitting else "unknown"
+        # Without exact halves every rule fits. Without negative ones, half_up is half_away too.
+        return fitting[1] if len(fitting) in (2, 3) else Rounding.NEAREST
+
+    def _taps(self, request: Fields) -> list[Fields]:
+        """The weights with which a row of pixels feeds each output, from one impulse per pixel."""
+        dtype, layout, (length, resized) = request["dtype"], request["layout"], _IMPULSE_WIDTHS
+        # Integers get a pedestal, so that negative weights do not saturate.
+        low, high = dtype.range
+        base, height = (
+            (low + (high - low + 1) / 4, (high - low + 1) / 2) if dtype.is_integer else (0, 1)
+        )
+        shift = Given(np.array([length / resized, 0, 0, 0, 1, 0, 0, 0, 1]))
+        cases = []
+        for pixel in range(length):
+            image = np.full(Extent(1, request["input.shape.c"], 4, length), base, np.float64)
+            image[..., pixel] += height
+            data = {"input.values": Given(from_nchw(image, layout)), "matrix.values": shift}
+            cases.append(probe_case(request | data, (4, length), (4, resized)))
+        rows = [
+            to_nchw(dtype.unpack(each.output), layout)[0, 0, 2] for each in self._observe(cases)
+        ]
+        weights = (
+            np.nan_to_num((np.array(rows).T - base) / height).round(4)
+            if len(rows) == length
+            else []
+        )
+        return [
+            {"output": x, "taps": np.flatnonzero(row).tolist(), "weights": row[row != 0].tolist()}
+            for x, row in enumerate(weights)
+        ]
+
+
+def _all_fit(seen: list[Observed], rivals: list[Rival], extra_roundings: int) -> bool:
+    precision = Precision(extra_roundings, float32_arithmetic=True)
+    return bool(seen) and all(fits(each.scene, rivals, each.output, precision) for each in seen)
+
+
+def _models(seen: list[Observed]) -> Iterator[tuple[Fields, list[Rival]]]:
+    """Every known convention, the usual ones first."""
+    if not seen:
+        return
+    case = seen[0].scene.case
+    if case.op is Op.WARP_PERSPECTIVE:
+        misreadings = [[], *([rival] for rival in case.rivals() if rival.topic == "matrix")]
+        for rivals, mode, border in product(misreadings, WARP_MODES, Border):
+            for model in _with_cubic_a(seen[0], {"mode": mode, "border": border}):
+                yield model, rivals
+        return
+    for mode, coordinates in product(Mode, list(Coordinates)[:-1]):
+        model = {
+            "mode": mode,
+            "coordinates": coordinates,
+            "antialias": False,
+            "exclude_outside": False,
+        }
+        if mode is Mode.NEAREST:
+            yield from ((model | {"nearest_rounding": each}, []) for each in NearestRounding)
+        elif mode not in RADIUS:
+            yield from [(model, [])] * (coordinates is Coordinates.HALF_PIXEL)
+        else:
+            for antialias, exclude_outside in product((False, True), repeat=2):
+                flags = {"antialias": antialias, "exclude_outside": exclude_outside}
+                yield from ((each, []) for each in _with_cubic_a(seen[0], model | flags))
+
+
+def _with_cubic_a(observed: Observed, model: Fields) -> Iterator[Fields]:
+    if model["mode"] is not Mode.CUBIC:
+        yield model
+        return
+    yield from (model | {"cubic_a": a} for a in USUAL_CUBIC_A)
+    # The output is nearly linear in the coefficient, so a few secant steps find any other one.
+    case, inputs = observed.scene.case, observed.scene.inputs
+    got = case.dtype.unpack(case.layout.planes(observed.output))
+
+    def predicted(a: float) -> Array:
+        [tile] = case.but(**model, cubic_a=a).expect(inputs, Precision())
+        return tile.value
+
+    a = -0.75
+    for _ in range(4):
+        here = predicted(a)
+        slope = (
+            (predicted(a + 0.01) - here)
+            / 0.01
+            * (got > case.dtype.range[0])
+            * (got < case.dtype.range[1])
+        )
+        with np.errstate(all="ignore"):
+            a = float(
+                np.clip(np.nan_to_num(a + np.sum(slope * (got - here)) / np.sum(slope**2)), -3, 0)
+            )
+    yield from (model | {"cubic_a": round(a, digits)} for digits in (2, 5))
+
+
+def _described(model: Fields) -> Fields:
+    """Every answer has the same keys, which are None where they do not apply."""
+    described = (
+        dict.fromkeys(
+            (
+                "mode",
+                "coordinates",
+                "nearest_rounding",
+                "cubic_a",
+                "antialias",
+                "exclude_outside",
+                "border",
+            )
+        )
+        | model
+    )
+    if described["border"] is None and not described["exclude_outside"]:
+        described["border"] = (
+            Border.REPLICATE
+        )  # a resize repeats the edge pixel unless it excludes it
+    return described

@@ -1,0 +1,50 @@
+"""report.html: one file that works offline. Its first screen needs no script."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from ..results.findings import findings, known_deviations
+from ..results.run import COLUMNS, Run
+from ..text import counted
+from . import wording
+from .overview import distances, facets_of, support_matrix, timings
+from .payload import payload
+
+_PAGE = Path(__file__).parent / "page"
+_SCRIPTS = ("data.js", "pictures.js", "detail.js", "table.js")
+_MOST_CARDS = 40
+_MOST_CHARTS = 300
+
+
+def render_html(run: Run) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(_PAGE),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["thousands"] = "{:,}".format
+    cases = dict.fromkeys([*run.cases, *(result.case for result in run.results)])
+    facets = {case: facets_of(run.cases.get(case, {})) for case in cases}
+    found, known = findings(run), known_deviations(run)
+    return environment.get_template("report.html").render(
+        run=run,
+        tally=run.tally(),
+        columns=COLUMNS,
+        findings=found,
+        known=known,
+        most_cards=_MOST_CARDS,
+        most_charts=_MOST_CHARTS,
+        support=support_matrix(run, facets),
+        distances=distances(run),
+        timings=timings(run),
+        unpictured=sum(bool(r.is_failure and r.output_digest) for r in run.results)
+        - len(run.pictures),
+        blobs=payload(run, facets, [*found, *known]),
+        style=(_PAGE / "report.css").read_text(encoding="utf-8"),
+        script="".join((_PAGE / name).read_text(encoding="utf-8") for name in _SCRIPTS),
+        counted=counted,
+        wording=wording,
+    )

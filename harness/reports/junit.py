@@ -1,0 +1,56 @@
+"""junit.xml: a suite per backend. Known deviations and unsupported cases are skips."""
+
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from ..results.findings import cause, rerun_command
+from ..results.result import Result, Status, Verdict
+from ..results.run import Run
+from ..text import printable, printable_lines
+from .wording import measurements
+
+_COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def render_junit(run: Run) -> str:
+    root = Element("testsuites", name="kernelgate", time=f"{run.seconds:.2f}")
+    suites: dict[str, Element] = {}
+    for result in run.results:
+        if result.backend not in suites:
+            suites[result.backend] = SubElement(root, "testsuite", name=printable(result.backend))
+        _add_result(suites[result.backend], run, result)
+    if reason := run.why_no_verdict():
+        # Otherwise a CI page would show an interrupted or empty run as all green.
+        suite = SubElement(root, "testsuite", name="kernelgate")
+        case = SubElement(suite, "testcase", classname="kernelgate", name="the run has a verdict")
+        SubElement(case, "error", message=printable(reason))
+    for element in (*root, root):
+        element.set("tests", str(sum(1 for _ in element.iter("testcase"))))
+        for attribute, tag in _COUNTED.items():
+            element.set(attribute, str(sum(1 for _ in element.iter(tag))))
+    body = ElementTree.tostring(root, encoding="unicode").replace("<testcase", "\n<testcase")
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{body}\n'
+
+
+def _add_result(suite: Element, run: Run, result: Result) -> None:
+    case = SubElement(
+        suite, "testcase", classname=printable(result.backend), name=printable(result.case)
+    )
+    if result.fails_gate:
+        broke = result.status in (Status.CRASH, Status.TIMEOUT, Status.ERROR)
+        message = printable(f"{result.verdict}: {result.reason or cause(result)}")
+        problem = SubElement(
+            case, "error" if broke else "failure", type=printable(result.kind), message=message
+        )
+        lines = [
+            *measurements(result),
+            ("cause", cause(result)),
+            ("reproduce", rerun_command(run, result)),
+        ]
+        problem.text = printable_lines(
+            "\n".join([*(f"{label}: {text}" for label, text in lines), result.log or ""])
+        )
+    elif result.verdict == Verdict.KNOWN:
+        SubElement(case, "skipped", message=printable(f"known deviation: {result.verdict_reason}"))
+    elif not result.ran:
+        SubElement(case, "skipped", message=printable(f"unsupported: {result.reason}"))

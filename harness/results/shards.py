@@ -1,0 +1,97 @@
+"""Splits a suite into shards, and joins their runs again."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import InputError
+from ..model.case import Case
+from ..text import listed
+from .pictures import trim_pictures
+from .run import Run
+
+_LONGEST_STRETCH = 192
+
+
+def shard_of(suite: Mapping[str, Case], index: int, count: int) -> dict[str, Case]:
+    """Shards take turns at stretches of the suite, which keeps sibling cases together."""
+    stretch = _stretch(len(suite), count)
+    return {
+        key: case
+        for place, (key, case) in enumerate(suite.items())
+        if place // stretch % count == index - 1
+    }
+
+
+def _stretch(cases: int, shards: int) -> int:
+    return min(max(cases // (2 * shards), 1), _LONGEST_STRETCH)
+
+
+def suite_digest(suite: Mapping[str, Case]) -> str:
+    described = "\n".join(f"{case_id} {case.tolerance}" for case_id, case in suite.items())
+    return hashlib.sha256(described.encode()).hexdigest()[:16]
+
+
+def merged(runs: list[tuple[Path, Run]]) -> Run:
+    """The run that the shards make together. Raises InputError unless they are exactly one run."""
+    _check(runs)
+    parts = sorted((run for _, run in runs), key=lambda run: run.shard.index if run.shard else 0)
+    stretch = _stretch(sum(len(run.cases) for run in parts), len(parts))
+    places = {
+        case: (place // stretch, shard, place)
+        for shard, run in enumerate(parts)
+        for place, case in enumerate(run.cases)
+    }
+    cases = {case: fields for run in parts for case, fields in run.cases.items()}
+    backends = list(parts[0].backends)
+    whole = replace(
+        parts[0],
+        shard=None,
+        seconds=max(run.seconds for run in parts),
+        notes=list(dict.fromkeys(note for run in parts for note in run.notes)),
+        cases={case: cases[case] for case in sorted(cases, key=places.__getitem__)},
+        results=sorted(
+            (r for run in parts for r in run.results),
+            key=lambda r: (backends.index(r.backend), places[r.case]),
+        ),
+        reductions=[each for run in parts for each in run.reductions],
+        pictures=[each for run in parts for each in run.pictures],
+    )
+    trim_pictures(whole)
+    return whole
+
+
+def _check(runs: list[tuple[Path, Run]]) -> None:
+    first_place, first = runs[0]
+    for place, run in runs:
+        if run.shard is None:
+            raise InputError(f"{place} is not a shard; it was run without --shard")
+        expected = {(backend, case) for backend in run.backends for case in run.cases}
+        if not run.complete or Counter((r.backend, r.case) for r in run.results) != Counter(
+            expected
+        ):
+            raise InputError(f"{place} is incomplete, so the shards do not cover the suite")
+        for what, value in _identity(run).items():
+            if value != _identity(first)[what]:
+                raise InputError(
+                    f"{place} and {first_place} are shards of different runs: their {what} differ"
+                )
+    indices = Counter(run.shard.index for _, run in runs if run.shard)
+    count = first.shard.count if first.shard else 0
+    if repeated := [f"{index}/{count}" for index, times in indices.items() if times > 1]:
+        raise InputError(f"shard {listed(repeated)} is repeated")
+    if missing := [f"{index}/{count}" for index in range(1, count + 1) if index not in indices]:
+        raise InputError(f"shard {listed(missing)} is missing")
+
+
+def _identity(run: Run) -> dict[str, object]:
+    return {
+        "shard counts": run.shard and run.shard.count,
+        "cases": run.shard and run.shard.suite,
+        "seeds": run.seed,
+        "backends": {name: (info.version, info.code) for name, info in run.backends.items()},
+        "references": run.against,
+        "kernelgate versions": run.versions.get("kernelgate"),
+    }
