@@ -2,7 +2,7 @@
  * windows of four neighbours, and each half of a vector serves another row.
  * - SHUFFLES: four outputs form a group, and each takes at most one tap from each window.
  * - DOT_PRODUCTS: for long filters, a group is one output, which sums all of its windows.
- * - WHOLE_PIXELS: a pixel with many lanes is blended like a row, and needs no windows. */
+ * - WHOLE_PIXELS: the lanes of one pixel fill a vector, so there is no need for windows. */
 #include "columns.h"
 
 #include <stdlib.h>
@@ -10,11 +10,10 @@
 
 #include "cpu.h"
 #include "image.h"
-#include "rows.h"
 
 #ifdef NATIVE_AVX2
 
-enum { WINDOW = 4, MANY_LANES = 32, LONG_FILTER = 6 };
+enum { WINDOW = 4, LONG_FILTER = 6 };
 static const int64_t NONE = INT64_MAX;
 
 /* `pick` holds the bytes of a shuffle. A place without a tap picks zero, since a weight of zero
@@ -84,7 +83,7 @@ static int plan_group(column_plan *plan, pending_taps *members, int count) {
 
 int plan_columns(column_plan *plan, const tap_table *taps, int64_t lanes) {
   *plan = (column_plan){.method = WHOLE_PIXELS, .taps = taps, .lanes = lanes};
-  if (lanes >= MANY_LANES) return 1;
+  if (lanes >= VECTOR) return 1;
   int is_long = taps->inputs > 2 * taps->outputs && most_taps(taps) >= LONG_FILTER;
   plan->method = lanes == 1 && is_long ? DOT_PRODUCTS : SHUFFLES;
   pending_taps members[WINDOW];
@@ -138,16 +137,34 @@ static AVX2_INLINE void filter_by(int method, const column_plan *plan, const flo
   }
 }
 
+static AVX2 void filter_whole_pixels(const column_plan *plan, const float *const *sources,
+                                     float *const *targets) {
+  const tap_table taps = *plan->taps;
+  int64_t lanes = plan->lanes;
+  for (int64_t x = 0; x < taps.outputs; x++)
+    for (int64_t next = 0; next < lanes; next += VECTOR) {
+      int64_t lane = at_most(next, lanes - VECTOR); /* the last vector overlaps */
+      __m256 sums[BATCH] = {0};
+      for (int64_t tap = taps.start[x]; tap < taps.start[x + 1]; tap++) {
+        __m256 weight = _mm256_set1_ps((float)taps.weight[tap]);
+        int64_t at = taps.index[tap] * lanes + lane;
+#pragma GCC unroll 4
+        for (int row = 0; row < BATCH; row++)
+          sums[row] = _mm256_fmadd_ps(weight, _mm256_loadu_ps(sources[row] + at), sums[row]);
+      }
+#pragma GCC unroll 4
+      for (int row = 0; row < BATCH; row++)
+        _mm256_storeu_ps(targets[row] + x * lanes + lane, sums[row]);
+    }
+}
+
 AVX2 void filter_columns(const column_plan *plan, const float *const sources[BATCH],
                          float *const targets[BATCH], memory_span upcoming) {
-  int64_t lanes = plan->lanes;
-  if (plan->method == SHUFFLES) filter_by(SHUFFLES, plan, sources, targets, upcoming);
-  else if (plan->method == DOT_PRODUCTS)
-    filter_by(DOT_PRODUCTS, plan, sources, targets, upcoming);
-  else
-    for (int row = 0; row < BATCH; row++)
-      for (int64_t x = 0; x < plan->taps->outputs; x++)
-        blend_rows(targets[row] + x * lanes, lanes, sources[row], KG_FLOAT32, lanes, plan->taps, x);
+  switch (plan->method) {
+  case SHUFFLES: filter_by(SHUFFLES, plan, sources, targets, upcoming); break;
+  case DOT_PRODUCTS: filter_by(DOT_PRODUCTS, plan, sources, targets, upcoming); break;
+  case WHOLE_PIXELS: filter_whole_pixels(plan, sources, targets); break;
+  }
 }
 
 #endif

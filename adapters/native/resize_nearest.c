@@ -8,6 +8,7 @@ enum { SMALLEST_STREAMED_PIXEL = 1024 };
 static inline void copy_pixels(char *target, const char *source, const tap_table *columns,
                                int64_t size) {
   const int64_t *index = columns->index, width = columns->outputs;
+#pragma GCC unroll 4
   for (int64_t x = 0; x < width; x++)
     memcpy(target + x * size, source + index[x] * size, (size_t)size);
 }
@@ -19,6 +20,7 @@ static void copy_row(char *target, const char *source, const tap_table *columns,
   case 2: copy_pixels(target, source, columns, 2); break;
   case 3: copy_pixels(target, source, columns, 3); break;
   case 4: copy_pixels(target, source, columns, 4); break;
+  case 6: copy_pixels(target, source, columns, 6); break;
   case 8: copy_pixels(target, source, columns, 8); break;
   case 12: copy_pixels(target, source, columns, 12); break;
   case 16: copy_pixels(target, source, columns, 16); break;
