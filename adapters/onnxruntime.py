@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from onnx import helper
+from onnx import TensorProto, helper
 
 from kernelgate import Params, Prepared, from_nchw
 
@@ -19,6 +19,7 @@ from .translation import (
     dense_nchw,
     image_size,
     output_copy,
+    refuse_options,
     repacking,
     require,
     require_dtype,
@@ -32,6 +33,8 @@ version = onnxruntime.__version__
 _OPSETS = {"Resize": 19, "GridSample": 22}
 _IR_VERSION = 10
 _FATAL_ONLY = 4
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_provider = _CPU
 _BYTES = ("uint8", "int8", "quint8", "qint8")
 
 
@@ -44,8 +47,18 @@ class _Node:
 
 
 def setup(options: Mapping[str, Any]) -> None:
-    if options:
-        raise ValueError(f"unknown option {', '.join(options)}; onnxruntime takes none")
+    global _provider
+    refuse_options(options, "device")
+    _provider = _CUDA if options.get("device") == "cuda" else _CPU
+    if _provider not in onnxruntime.get_available_providers():
+        raise RuntimeError(f"this build has no {_provider}; install onnxruntime-gpu")
+    if _provider == _CUDA:
+        # Whether there is a GPU and a driver shows only when a session is made.
+        _session(
+            _Node("Resize", ("x", "", "scales"), ()),
+            (("x", TensorProto.FLOAT), ("scales", TensorProto.FLOAT)),
+            1,
+        )
 
 
 def resize(src: Array, dst: Array, params: Params) -> Prepared:
@@ -121,6 +134,7 @@ def _prepared(
         params.layout == "NHWC" and not channels_last and "NHWC transposed to NCHW",
         not src.flags.c_contiguous and "input copied to dense strides",
         output_copy(dst),
+        _provider == _CUDA and "copied to the device and back",
     )
     call = call_text(
         "helper.make_node", repr(node.op), repr(list(node.inputs)), "['y']", **dict(node.attributes)
@@ -149,9 +163,21 @@ def _session(node: _Node, types: tuple[tuple[str, int], ...], threads: int) -> A
     options.log_severity_level = _FATAL_ONLY
     # An idle session's spinning threads would take cores from whatever runs next.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(
-        model.SerializeToString(), options, ["CPUExecutionProvider"]
-    )
+    if _provider == _CUDA:
+        options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+    try:
+        session = onnxruntime.InferenceSession(
+            model.SerializeToString(), options, [_provider], enable_fallback=False
+        )
+    except Exception as error:
+        require(
+            "fallback to CPU EP has been explicitly disabled" not in str(error),
+            f"{_provider} would leave this {node.op} to the CPU",
+        )
+        raise
+    if session.get_providers()[0] != _provider:
+        raise RuntimeError(f"{_provider} did not start, and the session fell back to the CPU")
+    return session
 
 
 def _script(node: _Node, call: str, feeds: dict[str, Array]) -> str:

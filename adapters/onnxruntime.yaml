@@ -16,6 +16,15 @@ known:
     max_error: 255
     example: {scale: [1, 1.1], input: {values: [[0, 10, 20, 30]]}}
 
+  - reason: antialias, and cubic on NHWC, ignore a scale on an axis whose length does not change
+    when:
+      - {op: resize, antialias: true, height_ratio: 1, height_scale_differs: true}
+      - {op: resize, antialias: true, width_ratio: 1, width_scale_differs: true}
+      - {op: resize, mode: cubic, layout: NHWC, height_ratio: 1, height_scale_differs: true}
+      - {op: resize, mode: cubic, layout: NHWC, width_ratio: 1, width_scale_differs: true}
+    max_error: 255
+    example: {antialias: true, scale: [2, 1.1], input: {values: [[0, 10, 20, 30]]}}
+
   - reason: uint8 cubic saturates between its two passes
     when: {op: resize, mode: cubic, dtype: [uint8, quint8]}
     max_error: 72

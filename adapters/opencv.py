@@ -15,6 +15,7 @@ from .translation import (
     conversions,
     image_size,
     plain_coordinates,
+    refuse_options,
     require,
     require_dtype,
     telling_scale,
@@ -33,8 +34,7 @@ _MOST_CHANNELS = 512 if version.startswith("4.") else 128
 
 
 def setup(options: Mapping[str, Any]) -> None:
-    if unknown := options.keys() - {"ipp"}:
-        raise ValueError(f"unknown option {', '.join(unknown)}; the only one is ipp")
+    refuse_options(options, "ipp")
     if "ipp" in options:
         cv2.ipp.setUseIPP(bool(options["ipp"]))
     features[:] = ["ipp"] if cv2.ipp.useIPP() else []
@@ -136,21 +136,20 @@ def _per_image(
     most_channels: int,
 ) -> Prepared:
     cv2.setNumThreads(params.threads)
-    sources, targets = (list(_images(array, params.layout, most_channels)) for array in (src, dst))
-    copies_input = not all(_is_mat(image) for _, image in sources)
-    copies_output = not all(_is_mat(image) for _, image in targets)
+    sources, targets = (_images(array, params.layout, most_channels) for array in (src, dst))
+    copies_input, copies_output = (not all(map(_is_mat, stacks)) for stacks in (sources, targets))
     jobs = [
-        (
-            n,
-            _mat(image.copy() if copies_input else image),
-            _mat(out.copy() if copies_output else out),
+        job
+        for source, target in zip(sources, targets, strict=True)
+        for job in _jobs(
+            source.copy() if copies_input else source, target.copy() if copies_output else target
         )
-        for (n, image), (_, out) in zip(sources, targets, strict=True)
     ]
 
     def finish(results: list[Array]) -> None:
-        for result, (_, out) in zip(results, targets, strict=True):
-            if not np.may_share_memory(result, out):
+        outs = (out for stack in targets for item in stack for out in item)
+        for result, out, (_, _, offered) in zip(results, outs, jobs, strict=True):
+            if copies_output or result is not offered:
                 out[...] = result.reshape(out.shape)
 
     split = params.layout == "NHWC" and src.shape[3] > most_channels
@@ -173,25 +172,29 @@ cv2.setNumThreads({params.threads})
 got = [{call} for n, item in enumerate(src) for image in {images}]"""
 
 
-def _images(array: Array, layout: str, most_channels: int) -> Iterator[tuple[int, Array]]:
-    """The batch index of each [H, W, C] view."""
-    for n, item in enumerate(array):
-        if layout == "NHWC":
-            starts = range(0, item.shape[2], most_channels)
-            yield from ((n, item[..., start : start + most_channels]) for start in starts)
-        else:
-            blocks = item.swapaxes(0, 1) if layout == "NHWCD4" else item
-            yield from ((n, np.atleast_3d(block)) for block in blocks)
+def _images(array: Array, layout: str, most_channels: int) -> list[Array]:
+    """Views of the form [item, image, H, W, C]."""
+    if layout == "NHWC":
+        starts = range(0, array.shape[3], most_channels)
+        return [array[:, None, ..., start : start + most_channels] for start in starts]
+    return [{"NCHW": array[..., None], "NHWCD4": array.swapaxes(1, 2)}.get(layout, array)]
 
 
-def _is_mat(image: Array) -> bool:
+def _is_mat(stack: Array) -> bool:
     """Whether OpenCV can use the memory as it is, which needs dense rows from top to bottom."""
+    image = stack[0, 0]
     return bool(
         image[0].flags.c_contiguous and (len(image) == 1 or image.strides[0] >= image[0].nbytes)
     )
 
 
-def _mat(image: Array) -> Array:
+def _jobs(source: Array, target: Array) -> Iterator[tuple[int, Array, Array]]:
+    for n, images in enumerate(zip(_tidied(source), _tidied(target), strict=True)):
+        yield from ((n, image, out) for image, out in zip(*images, strict=True))
+
+
+def _tidied(stack: Array) -> Array:
     """OpenCV also looks at the strides of axes of length 1, which mean nothing."""
-    strides = (max(image.strides[0], image[0].nbytes), image[0, 0].nbytes, image.itemsize)
-    return np.lib.stride_tricks.as_strided(image, strides=strides)
+    row = stack[0, 0, 0]
+    strides = (*stack.strides[:2], max(stack.strides[2], row.nbytes), row[0].nbytes, row.itemsize)
+    return np.lib.stride_tricks.as_strided(stack, strides=strides)

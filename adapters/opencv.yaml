@@ -14,6 +14,8 @@ x-conditions:
   - &words [uint16, int16]
   - &periodic [reflect, reflect_101, wrap]
   - &linear-warp {op: warp_perspective, mode: linear}
+  - &filtered-warp {op: warp_perspective, mode: [linear, cubic]}
+  - &pole {op: warp_perspective, border: constant, pole: true}
   - &odd-channels {layout: NHWC, channels: [2, {from: 5}]}
 
 known:
@@ -43,6 +45,8 @@ known:
     when:
       - {op: resize, mode: area, height_ratio: {above: 1}, width_ratio: {below: 1}}
       - {op: resize, mode: area, height_ratio: {below: 1}, width_ratio: {above: 1}}
+      - {op: resize, mode: area, height_ratio: 1, height_scale_differs: true, width_ratio: {below: 1}}
+      - {op: resize, mode: area, width_ratio: 1, width_scale_differs: true, height_ratio: {below: 1}}
     max_error: 65535
     example: {mode: area, input: {values: [[0, 0, 9]]}, size: [2, 1]}
 
@@ -65,17 +69,68 @@ known:
     when: [{<<: *linear-warp, dtype: int16}, {<<: [*linear-warp, *odd-channels], dtype: uint16}]
     max_error: 2048
 
+  - &old-snapping
+    reason: linear and cubic warps snap to 1/32 pixel
+    versions: "<5"
+    when: {<<: *filtered-warp, dtype: [float32, float64], magnitude: {to: 1}}
+    max_error: 0.11
+    example: {op: warp_perspective, border: replicate, input: {values: [[0, 1]]}, matrix: {values: [1, 0, 0.01, 0, 1, 0, 0, 0, 1]}}
+  - {<<: *old-snapping, when: {<<: *filtered-warp, dtype: [float32, float64], magnitude: {above: 1}}, max_error: 2}
+  - {<<: *old-snapping, when: {<<: *filtered-warp, dtype: *bytes}, max_error: 14}
+  - {<<: *old-snapping, when: {<<: *filtered-warp, dtype: *words}, max_error: 3600}
+
+  - reason: reflecting and wrapping warps clamp positions to 16-bit integers
+    versions: "<5"
+    when: {op: warp_perspective, border: *periodic, overshoot: {above: 30000}}
+    max_error: 65535
+    example: {op: warp_perspective, border: wrap, input: {values: [[10, 20, 30, 40, 50]]}, matrix: {values: [1, 0, 40001, 0, 1, 0, 0, 0, 1]}}
+
+  - reason: warps read pixel (0, 0), not the border, where the denominator is zero
+    versions: "<5"
+    when: *pole
+    max_error: 65535
+    example: {op: warp_perspective, input: {values: [[10, 20], [30, 40]]}, matrix: {fill: zeros}}
+
+  - reason: INTER_NEAREST_EXACT steps in 16-bit fixed point, and drifts onto the wrong pixel
+    versions: "<5"
+    when:
+      - {op: resize, mode: nearest, nearest_rounding: round_prefer_ceil, output_height: {above: 128}}
+      - {op: resize, mode: nearest, nearest_rounding: round_prefer_ceil, output_width: {above: 128}}
+    max_error: 65535
+    example: {mode: nearest, coordinates: half_pixel, input: {shape: [1, 1, 1, 107], fill: ramp}, size: [1, 268]}
+
   - reason: cubic warps stop reflecting or wrapping far outside the image
     versions: ">=5"
     when: {op: warp_perspective, mode: cubic, border: *periodic, overshoot: {above: 12}}
     max_error: 65535
     example: {op: warp_perspective, mode: cubic, border: wrap, input: {values: [[10, 20]]}, matrix: {values: [1, 0, -17, 0, 1, 0, 0, 0, 1]}}
 
-  - reason: warps overflow on positions beyond the range of their integers
+  - reason: reflecting and wrapping warps overflow on positions beyond the range of their integers
+    versions: ">=5"
     when:
       - {<<: *linear-warp, border: *periodic, overshoot: {above: 2e9}}
       - {<<: [*linear-warp, *odd-channels], border: *periodic, overshoot: {above: 30000}}
       - {<<: *linear-warp, dtype: [float64, int16], border: *periodic, overshoot: {above: 30000}}
-      - {op: warp_perspective, mode: [nearest, linear], overshoot: {from: 2e9, below: 1e300}}
     max_error: .inf
     example: {op: warp_perspective, border: wrap, input: {values: [[10, 20, 30, 40, 50]]}, matrix: {values: [1, 0, 3e9, 0, 1, 0, 0, 0, 1]}}
+
+  - reason: these warps read pixel (0, 0), not the border, where the denominator is zero
+    versions: ">=5"
+    when:
+      - {<<: [*pole, *odd-channels], mode: [nearest, linear]}
+      - {<<: *pole, mode: linear, dtype: [float64, int16]}
+      - {<<: *pole, mode: nearest, dtype: [float64, int16, int8, qint8]}
+    max_error: 65535
+    example: {op: warp_perspective, dtype: float64, input: {values: [[10, 20], [30, 40]]}, matrix: {fill: zeros}}
+
+  - reason: with IPP, a denominator at or near zero spoils other pixels of a warp too
+    features: ipp
+    when: {op: warp_perspective, mode: [nearest, linear], border: [constant, replicate], overshoot: {from: 2e9}}
+    max_error: .inf
+    example: {op: warp_perspective, border: replicate, input: {shape: [1, 1, 7, 9], fill: ramp}, size: [10, 13], matrix: {values: [3.1, 0.4, 7, 2.3, -0.9, -1.1, 1, 0, 1e-10]}}
+
+  - reason: with IPP, some warps whose denominator crosses zero never return
+    features: ipp
+    when: {op: warp_perspective, mode: [nearest, linear], border: [constant, replicate], pole: true}
+    status: timeout
+    example: {op: warp_perspective, input: {shape: [1, 1, 6, 7]}, size: [9, 10], matrix: {values: [-1, 2, -10, -1, -0.5, 7.5, 1, -1, 3]}}

@@ -19,6 +19,7 @@ from .translation import (
     image_size,
     output_copy,
     plain_coordinates,
+    refuse_options,
     repacking,
     require,
     require_dtype,
@@ -27,6 +28,8 @@ from .translation import (
 )
 
 version = torch.__version__
+features: list[str] = []
+_device = "cpu"
 
 _FLOATS = ("float64", "float32", "float16", "bfloat16")
 _QUANTIZED = ("quint8", "qint8")
@@ -38,14 +41,23 @@ _NEAREST = {
 
 
 def setup(options: Mapping[str, Any]) -> None:
-    if options:
-        raise ValueError(f"unknown option {', '.join(options)}; torch takes none")
+    global _device
+    refuse_options(options, "device")
+    _device = options.get("device", "cpu")
+    if _device == "cuda" and not torch.cuda.is_available():
+        why = "no GPU or driver was found" if torch.version.cuda else "this is a CPU build of torch"
+        raise RuntimeError(f"CUDA is not available: {why}")
+    features[:] = [_device]
     warnings.filterwarnings("ignore", message=".*quantize.*deprecated")
 
 
 def resize(src: Array, dst: Array, params: Params) -> Prepared:
     arguments, dtypes = _interpolation(params, image_size(src, params), params.size)
     require_dtype(params, dtypes, _label(arguments))
+    require(
+        _device == "cpu" or params.dtype != "uint8" or params.mode == "nearest",
+        "CUDA has uint8 only for nearest",
+    )
     image, via = _tensor(src, params)
     call = call_text("F.interpolate", "x", **arguments)
     return _prepared(lambda: functional.interpolate(image, **arguments), dst, params, via, call)
@@ -117,6 +129,7 @@ def _interpolation(
         )
         return arguments | {"mode": "area"}, (*_FLOATS, *_QUANTIZED)
     require(params.mode in _FILTERS, f"there is no {params.mode}")
+    require(_device == "cpu" or params.mode != "lanczos3", "lanczos runs only on the CPU")
     require(coordinates in ("half_pixel", "align_corners"), f"{params.mode} has no {coordinates}")
     require(
         params.antialias == params.exclude_outside, "antialias and exclude_outside go only together"
@@ -153,6 +166,9 @@ def _tensor(array: Array, params: Params) -> tuple[torch.Tensor, str | None]:
         tensor = torch.from_numpy(nchw.view(np.int16)).view(torch.bfloat16)
     else:
         tensor = torch.from_numpy(nchw)
+    if _device != "cpu":
+        require(not quantized, "quantized tensors resize only on the CPU")
+        tensor = tensor.to(_device)
     if quantized:
         tensor = torch._make_per_tensor_quantized_tensor(
             tensor, params.quant.scale, params.quant.zero_point
@@ -169,6 +185,7 @@ def _prepared(
     preamble: Callable[[], str] = str,
 ) -> Prepared:
     def finish(result: torch.Tensor) -> Array:
+        result = result.cpu()
         if result.dtype == torch.bfloat16:
             return from_nchw(result.view(torch.int16).numpy().view(dst.dtype), params.layout)
         return from_nchw(
@@ -190,5 +207,16 @@ torch.set_num_threads({params.threads})
 x = {tensor}
 {preamble()}got = {call}{plain}{".permute(0, 2, 3, 1)" * last}.numpy()"""
 
-    via = conversions(via, output_copy(dst))
-    return Prepared(run, finish, via, call, None if via else script)
+    def run_on_device() -> torch.Tensor:
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))  # type: ignore[no-untyped-call]
+        start.record()
+        result = run()
+        end.record()
+        end.synchronize()
+        params.elapsed_us = 1000 * start.elapsed_time(end)
+        return result
+
+    via = conversions(via, output_copy(dst), _device != "cpu" and "copied to the device and back")
+    return Prepared(
+        run if _device == "cpu" else run_on_device, finish, via, call, None if via else script
+    )

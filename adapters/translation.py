@@ -1,6 +1,6 @@
 """What the bundled adapters need in common to restate a case in a library's terms."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,6 +19,15 @@ GRID_BORDERS = {
     "reflect": ("reflection", False),
     "reflect_101": ("reflection", True),
 }
+
+
+def refuse_options(options: Mapping[str, Any], *known: str) -> None:
+    if "device" in options and "device" not in known:
+        raise ValueError(f"this adapter does not run on {options['device']}")
+    if unknown := sorted(options.keys() - set(known)):
+        raise ValueError(
+            f"unknown option {', '.join(unknown)}; it takes {', '.join(known) or 'none'}"
+        )
 
 
 def require(condition: object, otherwise: str) -> None:

@@ -44,6 +44,8 @@ x-sizes:
   scaled: &scaled
     - {input: {shape: {h: 7, w: 9}}, scale: [[1.6, 2.7], [0.6, 0.7], [2.05, 2.05], [1.05, 1.03]]}
     - {input: {shape: {h: 9, w: 13}}, scale: [[0.5, 0.5], [2, 1.25], [1.25, 2]]}
+    - {input: {shape: {h: 9, w: 1}}, scale: [1.7, 1.3]}
+    - {input: {shape: {h: 1, w: 9}}, scale: [1.3, 1.7]}
 
 x-images:
   everyday: &everyday
@@ -156,6 +158,14 @@ cases:
       - {dtype: [uint8, float32], layout: NHWC, input: {shape: {c: [1, 3, 4], h: 300, w: 331}}, size: [19, 23]}
       - {dtype: [float16, qint8], layout: [NCHW4, NHWCD4], input: {shape: {c: 8, h: 97, w: 101}}, size: [35, 67]}
 
+  # Past a million elements, where kernels start to tile, stream or split.
+  - name: largest
+    mode: [nearest, linear]
+    variants:
+      - {dtype: float32, layout: NCHW, input: {shape: {h: 301, w: 199}}, size: [1031, 1033]}
+      - {dtype: uint8, layout: NHWC, input: {shape: {c: 3, h: 301, w: 199}}, size: [601, 599], threads: 2}
+      - {dtype: [float32, uint8], layout: NHWC, input: {shape: {h: 1031, w: 1033}}, size: [37, 41]}
+
   - name: many-planes
     mode: *modes
     dtype: [float32, uint8]
@@ -166,9 +176,11 @@ cases:
       - {layout: [NCHW, NHWC, NCHW4, NHWCD4], input: {shape: {n: 2, c: [68, 1036]}}}
 
   - name: most-planes
-    mode: [nearest, linear]
-    input: {shape: {n: 33, c: 2003, h: 1, w: 2}}
+    input: {shape: {h: 1, w: 2}}
     size: [1, 3]
+    variants:
+      - {layout: NCHW, input: {shape: {n: 33, c: 2003}}}
+      - {layout: NHWC, input: {shape: {c: 66001}}}
 
   - name: channel-tails
     mode: *modes
@@ -211,6 +223,18 @@ cases:
           - {input: {shape: {h: 4, w: 9}}, size: [[4, 9], [8, 18], [7, 6]]}
           - {input: {shape: {h: 6, w: 10}}, size: [3, 5]}
 
+  # Every pattern on the images that narrow kernels are written for.
+  - name: everyday-strides
+    mode: [nearest, linear]
+    dtype: [float32, uint8]
+    input: {shape: {n: 2, h: 5, w: 9}}
+    size: [7, 6]
+    pairwise:
+      - variants: [{input: {strides: *input-strides}}, {output: {strides: *output-strides}}]
+      - variants:
+          - {layout: NCHW, input: {shape: {c: 3}}}
+          - {layout: NHWC, input: {shape: {c: [1, 3, 4]}}}
+
   - name: huge-pitch
     mode: *modes
     dtype: [float32, uint8]
@@ -249,6 +273,8 @@ cases:
       - {input: {shape: [1, 1, 8, 6]}, size: [[4, 12], [16, 3], [8, 6], [11, 5]]}
       - {input: {shape: [1, 1, 5, 9]}, size: [[9, 5], [3, 17]]}
       - {input: {shape: [1, 8, 6, 3]}, layout: NHWC, dtype: uint8, size: [[4, 12], [16, 3]]}
+      - {input: {shape: [1, 1, 4, 5]}, size: [[8, 10], [12, 15], [16, 20]]}
+      - {input: {shape: [1, 1, 12, 12]}, size: [[6, 6], [4, 4], [3, 3]]}
 
   - name: cubic-coefficient
     mode: cubic

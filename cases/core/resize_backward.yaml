@@ -28,6 +28,7 @@ x-sizes:
     - {input: {shape: {h: 4, w: 6}}, size: [7, 9], scale: [0.6, 0.7]}
     - {input: {shape: {h: 14, w: 18}}, size: [7, 9], scale: 2.05}
     - {input: {shape: {h: 7, w: 9}}, size: [7, 9], scale: 1.05}
+    - {input: {shape: {h: 15, w: 1}}, size: [9, 1], scale: [1.7, 1.3]}
 
 x-images:
   everyday: &everyday
@@ -80,6 +81,8 @@ cases:
     variants:
       - {layout: NHWC, input: {shape: {c: 3, h: 157, w: 151}}, size: [149, 163]}
       - {layout: NCHW, input: {shape: {c: 2, h: 251, w: 271}}, size: [263, 257], threads: 3}
+      - {mode: linear, input: {shape: {h: 1031, w: 1033}}, size: [301, 199]}
+      - {mode: linear, input: {shape: {h: 301, w: 199}}, size: [1031, 1033]}
 
   - name: many-planes
     mode: *modes
@@ -129,6 +132,7 @@ cases:
       - {input: {shape: [1, 1, 4, 12]}, size: [8, 6]}
       - {input: {shape: [1, 1, 9, 5]}, size: [5, 9]}
       - {input: {shape: [1, 1, 23, 22]}, size: [14, 26]}
+      - {input: {shape: [1, 1, 12, 12]}, size: [[6, 6], [4, 4], [3, 3], [24, 24]]}
 
   - name: filters
     input: {shape: {c: 3, h: 7, w: 9}}

@@ -78,6 +78,17 @@ cases:
       - border: *borders
       - variants: *everyday
 
+  # What one item's matrix allows must not be taken to hold for the next.
+  - name: mixed-batches
+    dtype: [float32, uint8]
+    layout: [NCHW, NHWC]
+    border: [constant, replicate]
+    input: {shape: {n: 3, c: 3}}
+    variants:
+      - matrix: {values: [[[1, 0, 0], [0, 1, 0], [0, 0, 1]], &tilted [[0.7, 0.1, 0.2], [-0.1, 0.6, 0.9], [0.03, -0.02, 1]], &far [[-1, 0, 30], [0, -1, 4], [0, 0, -1]]]}
+      - matrix: {values: [*tilted, *far, &inside [[0.5, 0, 1], [0, 0.4, 1], [0, 0, 1]]]}
+      - matrix: {values: [*inside, *inside, *tilted]}
+
   - name: other-modes
     mode: [nearest, cubic]
     dtype: [float32, uint8]
@@ -116,6 +127,8 @@ cases:
     matrix: {fill: affine}
     variants:
       - {dtype: [float32, int8, uint8], border_value: [-45.6, 300], variants: *everyday}
+      - {dtype: [qint8, float16, int16], border_value: -45, layout: [NCHW, NHWC, NCHW4], input: {shape: {c: 4}}}
+      - {dtype: [uint8, quint8], border_value: 200, layout: [NCHW, NHWC, NCHW4], input: {shape: {c: 4}}}
       - {dtype: [float32, uint8], border_value: 77, mode: [nearest, cubic], variants: *everyday}
       - {dtype: [float32, uint8], border_value: 77, layout: NHWC, input: {shape: {c: [1, 2, 4, 5, 9]}}}
 
@@ -146,6 +159,7 @@ cases:
     variants:
       - {dtype: uint8, layout: NHWC, input: {shape: {c: 3, h: 157, w: 151}}, size: [149, 163]}
       - {layout: NCHW, input: {shape: {h: 251, w: 271}}, size: [263, 257], threads: 3}
+      - {layout: NHWC, input: {shape: {c: 4, h: 61, w: 53}}, size: [521, 509]}
 
   - name: many-planes
     dtype: [float32, uint8]
@@ -163,7 +177,7 @@ cases:
 
   - name: strides
     pairwise:
-      - variants:
+      - variants: &strided
           - input:
               strides:
                 [padded_rows, padded_channels, padded_batch, skipped_columns, sparse, transposed,
@@ -179,6 +193,30 @@ cases:
       - variants: *common
       - border: *borders
       - matrix: {fill: [perspective, affine, pole, identity]}
+
+  # Every pattern on the images that narrow kernels are written for, under the default border.
+  - name: everyday-strides
+    dtype: [float32, uint8]
+    input: {shape: {n: 2}}
+    size: [5, 6]
+    matrix: {fill: affine}
+    pairwise:
+      - variants: *strided
+      - variants: *everyday
+
+  # Terms that look negligible, but move a far pixel well past its limit.
+  - name: nearly-affine
+    dtype: [float32, uint8]
+    layout: [NCHW, NHWC]
+    variants:
+      - input: {shape: {h: 3, w: 2500}}
+        size: [2, 2500]
+        variants:
+          - matrix: {values: [1, 0, 0, 0, 1, 0, 9e-8, 0, 1]}
+          - matrix: {values: [1.00009, 0, 0, 0, 1, 0, 0, 0, 1]}
+      - input: {shape: {h: 2500, w: 3}}
+        size: [2500, 2]
+        matrix: {values: [1, 0, 0, 0, 1, 0, 0, 9e-8, 1]}
 
   - name: padded-rows
     dtype: [float32, uint8]

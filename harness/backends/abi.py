@@ -65,7 +65,7 @@ class CParams(ctypes.Structure):
     )
 
 
-def c_tensor(tensor: Tensor, address: int, params: Params, device: int = KG_CPU) -> CTensor:
+def c_tensor(tensor: Tensor, address: int, params: Params, device: int) -> CTensor:
     quantized = tensor.dtype.is_quantized
     return CTensor(
         data=address,

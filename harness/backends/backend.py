@@ -11,6 +11,7 @@ from packaging.version import InvalidVersion, Version
 
 from ..model.case import Case
 from ..model.rules import Precision
+from .compiler import Build
 from .config import Entry, KnownRule
 from .program import Description, Program
 
@@ -23,9 +24,9 @@ class Backend:
     program: Program
     entry: Entry
     python: str
-    # The files that it was made from, and the folder that its flags are read in.
+    # The files that it was made from, and their build if they are sources.
     files: Sequence[Path] = ()
-    folder: Path = field(default_factory=Path)
+    build: Build | None = None
     # Known once the program has been loaded.
     description: Description = field(default_factory=Description)
 

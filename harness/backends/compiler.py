@@ -61,10 +61,42 @@ class Build:
                 linked.replace(target)
         return target
 
-    def _object(self, source: Path) -> Path:
+    def own_files(self) -> list[Path]:
+        """The sources and the headers that they include, less the system's. Build first."""
+        listed = (json.loads(self._manifest(source)[1].read_text()) for source in self.sources)
+        files = {
+            Path(os.path.normpath(self.folder.absolute() / file))
+            for each in listed
+            for file in each
+        }
+        provided = (str(INCLUDE_DIR), "/usr/include", "/usr/lib", "/usr/local/cuda")
+        return sorted(
+            file for file in files if not any(file.is_relative_to(place) for place in provided)
+        )
+
+    def moved(self, root: Path) -> "Build":
+        """The same build, for files that were copied under `root` with their absolute paths."""
+
+        def under(path: Path) -> Path:
+            return root / Path(os.path.normpath(path.absolute())).relative_to("/")
+
+        includes = [f"-I{under(Path(flag[2:]))}" for flag in self.cflags if flag.startswith("-I/")]
+        return Build(
+            [*map(under, self.sources)],
+            under(self.folder),
+            [*includes, *self.cflags],
+            self.ldflags,
+            self.env,
+        )
+
+    def _manifest(self, source: Path) -> tuple[list[str], Path]:
+        """The command that compiles a source, and the file that lists what it read."""
         language = LANGUAGES[source.suffix.lower()]
         command = [*self._command(language), f"-I{INCLUDE_DIR}", "-c", str(source.absolute())]
-        manifest = cache_folder() / f"{self._key(command)}.json"
+        return command, cache_folder() / f"{self._key(command)}.json"
+
+    def _object(self, source: Path) -> Path:
+        command, manifest = self._manifest(source)
         try:
             files = json.loads(manifest.read_text())
             if (cached := self._object_path(manifest, files)).exists():

@@ -109,6 +109,7 @@ class Entry(Strict):
     overread: Annotated[int, Field(ge=0, le=4096)] | None = None
     alignment: Annotated[int, Field(ge=1, le=4096), AfterValidator(_power_of_two)] = 1
     deterministic: bool = True
+    guarded: bool = True
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
@@ -135,7 +136,7 @@ class Config(Strict):
     @classmethod
     def _allow_short_forms(cls, data: Any) -> Any:
         if not isinstance(data, dict):
-            return _or_empty(data)
+            return data
         names = data.get("backends", {})
         if not isinstance(names, dict) and all(isinstance(name, str) for name in listify(names)):
             data["backends"] = dict.fromkeys(listify(names))
@@ -177,7 +178,7 @@ def read_model(path: Path, model: type[Model]) -> Model:
     if isinstance(root.value, dict):
         root.value = {key: node for key, node in root.value.items() if not is_extension(key)}
     try:
-        loaded = model.model_validate(_plain_with_typed_options(root))
+        loaded = model.model_validate(_or_empty(_plain_with_typed_options(root)))
     except ValidationError as error:
         for line, message in describe(error, root, "", model):
             problems.add(line, message)

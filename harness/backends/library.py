@@ -10,7 +10,8 @@ from ..model.case import Case
 from ..model.layouts import Layout
 from ..model.words import Op
 from ..operators.ibilinear import Ibilinear
-from .abi import KG_MESSAGE_SIZE, KG_OK, KG_UNSUPPORTED, c_params, c_tensor
+from .abi import KG_CPU, KG_CUDA, KG_MESSAGE_SIZE, KG_OK, KG_UNSUPPORTED, c_params, c_tensor
+from .cuda import Device
 from .params import params_of
 from .program import Called, Description, KernelError, Program
 
@@ -26,6 +27,7 @@ class LibraryKernels:
             library = ctypes.CDLL(program.library)
         except OSError as error:
             raise KernelError(str(error)) from None
+        self._device = Device() if program.device == "cuda" else None
         self._functions = {
             op: library[symbol]
             for op, symbol in _HEADER_SYMBOLS.items()
@@ -52,10 +54,15 @@ class LibraryKernels:
             raise Unsupported(f"it has no kg_{case.op}")
         function, params = self._functions[case.op], params_of(case)
         elapsed_us, message = ctypes.c_double(), ctypes.create_string_buffer(KG_MESSAGE_SIZE)
-        tensors = [c_tensor(each.tensor, each.address, params) for each in (*inputs, output)]
-        arguments = [
-            ctypes.byref(each) for each in (*tensors, c_params(params, elapsed_us, message))
+        buffers, device = (*inputs, output), self._device
+        addresses = device.upload(buffers) if device else [each.address for each in buffers]
+        tensors = [
+            c_tensor(each.tensor, address, params, KG_CUDA if device else KG_CPU)
+            for each, address in zip(buffers, addresses, strict=True)
         ]
+        settings = c_params(params, elapsed_us, message)
+        settings.stream = device.stream if device else None
+        arguments = [ctypes.byref(each) for each in (*tensors, settings)]
 
         def repeat() -> float | None:
             elapsed_us.value = 0
@@ -66,8 +73,12 @@ class LibraryKernels:
                 raise KernelError(f"kg_{case.op} returned {status}{': ' * bool(said)}{said}")
             return elapsed_us.value or None
 
-        repeat()
-        return Called(repeat)
+        if device is None:
+            repeat()
+            return Called(repeat)
+        device.timed(repeat)
+        device.download(buffers)
+        return Called(lambda: device.timed(repeat), guarded=False)
 
     def _call_microkernel(
         self, case: Ibilinear, inputs: Sequence[GuardedBuffer], output: GuardedBuffer

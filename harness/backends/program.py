@@ -25,6 +25,8 @@ class Program:
     overread: int = 0
     alignment: int = 1
     deterministic: bool = True
+    # False where the kernel runs elsewhere, and its driver only copies to and from the buffers.
+    guarded: bool = True
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Description:
     version: str | None = None
     # Properties of this build that known deviations can depend on, such as OpenCV's `ipp`.
     features: tuple[str, ...] = ()
+    # Libraries that it imported, which its host may import once for all later workers.
+    libraries: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,7 @@ class Kernels(Protocol):
     def describe(self) -> Description: ...
 
     def call(self, case: Case, inputs: Sequence[GuardedBuffer], output: GuardedBuffer) -> Called:
-        """Raises Unsupported, KernelError or WrongShape."""
+        """Raises Unsupported, KernelError, StrayWrite or WrongShape."""
 
     def script(
         self, case: Case, inputs: Sequence[GuardedBuffer], output: GuardedBuffer
@@ -64,6 +68,14 @@ class Kernels(Protocol):
 
 class KernelError(Exception):
     """The kernel reported a failure, or could not be loaded."""
+
+
+class DeviceFault(KernelError):
+    """A GPU reported an error, after which its context is unusable."""
+
+
+class StrayWrite(Exception):
+    """A kernel on a device wrote into the margin around a buffer."""
 
 
 class WrongShape(Exception):

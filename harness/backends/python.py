@@ -22,20 +22,16 @@ from .program import Called, Description, KernelError, Program, WrongShape
 
 _OPERATORS = (Op.RESIZE, Op.RESIZE_BACKWARD, Op.WARP_PERSPECTIVE)
 # Slow to import, and known to start no work until they are used, so a fork after import is safe.
-_WORTH_PRELOADING = ("torch", "cv2", "onnxruntime", "onnx", "scipy", "PIL")
-
-
-def preload(program: Program) -> None:
-    """Import libraries once, before workers fork. A failure shows again when a worker loads."""
-    names = [program.module] if program.module else []
-    if program.script:
-        with suppress(OSError):
-            source = Path(program.script).read_bytes()
-            imported = {word.split(b".")[0] for word in source.replace(b",", b" ").split()}
-            names = [name for name in _WORTH_PRELOADING if name.encode() in imported]
-    for name in names:
-        with suppress(Exception):
-            importlib.import_module(name)
+_WORTH_PRELOADING = (
+    "torch",
+    "cv2",
+    "onnxruntime",
+    "onnx",
+    "ml_dtypes",
+    "scipy",
+    "PIL.Image",
+    "kernelgate.casefile.loader",
+)
 
 
 def script_for(function: Callable[..., Any], op: Op) -> str:
@@ -60,8 +56,7 @@ def script_for(function: Callable[..., Any], op: Op) -> str:
     finally:
         for each in local:
             cloudpickle.unregister_pickle_by_value(each)
-    used = [name for name in _WORTH_PRELOADING if name.encode() in pickled]
-    return f"import pickle  # {' '.join(used)}\n\n{op} = pickle.loads({pickled!r})\n"
+    return f"import pickle\n\n{op} = pickle.loads({pickled!r})\n"
 
 
 class PythonKernels:
@@ -86,6 +81,7 @@ class PythonKernels:
         return Description(
             str(version) if isinstance(version, str | int | float) else None,
             tuple(map(str, features)) if isinstance(features, list | tuple | set) else (),
+            tuple(name for name in _WORTH_PRELOADING if name in sys.modules),
         )
 
     def call(self, case: Case, inputs: Sequence[GuardedBuffer], output: GuardedBuffer) -> Called:

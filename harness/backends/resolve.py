@@ -22,6 +22,7 @@ from .symbols import exported_functions, form_in_name, is_glob
 
 DEFAULT_BACKENDS = ("opencv", "torch", "onnxruntime", "native")
 
+_IN_HOUSE = ("native", "cuda", "cuda-on-cpu")
 _LIBRARY = re.compile(r"\.(so(\.\d+)*|dylib)$")
 _WITH_SYMBOL = re.compile(r"(.+\.\w+):([^/]+)$")
 
@@ -43,7 +44,7 @@ def resolve(argument: str, project: Project) -> list[Backend]:
 
 def adapters() -> dict[str, str | None]:
     """The module of each installed adapter. The in-house kernels have none."""
-    return {"native": None} | {
+    return dict.fromkeys(_IN_HOUSE) | {
         each.name: each.module for each in entry_points(group="kernelgate.backends")
     }
 
@@ -60,6 +61,7 @@ class _Resolver:
     def __init__(self, name: str, argument: str, entry: Entry, folder: Path) -> None:
         self._name, self._argument, self._entry, self._folder = name, argument, entry, folder
         self._files: list[Path] = []
+        self._build: Build | None = None
 
     def backends(self) -> list[Backend]:
         if self._entry.sources:
@@ -68,7 +70,7 @@ class _Resolver:
         installed = adapters()
         if target in installed:
             self._name = self._name or target
-            return self._from_adapter(installed[target])
+            return self._from_adapter(target, installed[target])
         if not _is_path(target):
             hint = suggest(target, installed)
             raise InputError(
@@ -77,10 +79,10 @@ class _Resolver:
             )
         return self._from_files([target])
 
-    def _from_adapter(self, module: str | None) -> list[Backend]:
+    def _from_adapter(self, adapter: str, module: str | None) -> list[Backend]:
         """An adapter's declarations are in a YAML file beside it, so nothing is imported here."""
         if module is None:
-            declared = read_model(_bundled("native.yaml"), Entry)
+            declared = read_model(_bundled(f"{adapter}.yaml"), Entry)
             self._entry = self._entry.over(declared)
             return self._from_files([str(_bundled(source)) for source in declared.sources])
         try:
@@ -123,7 +125,8 @@ class _Resolver:
                     f"{path}: a kernel is {', '.join(LANGUAGES)} sources, one .so or one .py"
                 )
         entry = self._entry
-        return Build(paths, self._folder, entry.cflags, entry.ldflags, entry.env).library()
+        self._build = Build(paths, self._folder, entry.cflags, entry.ldflags, entry.env)
+        return self._build.library()
 
     def _microkernel_backends(self, library: Path, pattern: str) -> list[Backend]:
         if not is_glob(pattern):
@@ -171,6 +174,7 @@ class _Resolver:
             overread=entry.overread or 0,
             alignment=entry.alignment,
             deterministic=entry.deterministic,
+            guarded=entry.guarded,
         )
         return Backend(
             printable(name),
@@ -179,7 +183,7 @@ class _Resolver:
             entry,
             self._interpreter(entry.python),
             self._files,
-            self._folder,
+            self._build,
         )
 
     def _interpreter(self, written: str | None) -> str:

@@ -36,6 +36,7 @@ class Benchmark:
 
     def collect(self, session: Session, checking: Checking, records: list[Record]) -> None:
         """A wrong result is not timed, unless its fault is a known one."""
+        checking.pool.exclusive = True
         for record in records:
             result = record.result
             if result.output_digest and not result.fails_gate:

@@ -77,7 +77,9 @@ class GuardedBuffer:
             offset = (size - placement.overread - length + origin) // alignment * alignment
         else:
             offset = -(-origin // alignment) * alignment
-        self._pages.bytes.fill(self.poison)
+        # All the bytes between the guards.
+        self.memory = self._pages.bytes
+        self.memory.fill(self.poison)
         byte_strides = [stride * storage.itemsize for stride in tensor.strides]
         self.array: Array = np.ndarray(
             tensor.shape, storage, self._pages.bytes, offset, byte_strides
@@ -98,8 +100,7 @@ class GuardedBuffer:
     def find_stray_write(self) -> str | None:
         """Say where a byte outside the elements has changed. This overwrites the elements."""
         bits_of(self.array)[...] = self.poison_element
-        memory = self._pages.bytes
-        clean = _poisoned_run(self.poison)
+        memory, clean = self.memory, _poisoned_run(self.poison)
         for start in range(0, memory.size, len(clean)):
             run = memory[start : start + len(clean)]
             if not clean.startswith(run.data):

@@ -97,7 +97,7 @@ class Trials:
                 buffer.set_writable(True)
         result = np.array(output.array, order="C")
         fault = None
-        for buffer in [output] if locked else [*inputs, output]:
+        for buffer in [output] if locked and called.guarded else [*inputs, output]:
             if buffer is not output and not same_bits(buffer.array, data[buffer.name]):
                 fault = fault or Fault(
                     Failure.INPUT_MODIFIED, f"the kernel changed its {buffer.name}"

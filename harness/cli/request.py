@@ -31,7 +31,7 @@ class Request:
         ensure_writable(self.out)
 
     def fleet(self, backends: Sequence[str] | None = None, scheduler: str | None = None) -> Fleet:
-        return Fleet(backends or self.backends, self.project, self.jobs, self.timeout)
+        return Fleet(backends or self.backends, self.project, self.jobs, self.timeout, scheduler)
 
     def suite(self, sources: Sequence[str]) -> Suite:
         return select(load_suite(sources, self.max_bytes), self.keywords)

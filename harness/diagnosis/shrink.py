@@ -30,6 +30,8 @@ class Shrinker:
     # Where a rival explains the failure, it must explain the smaller case too.
     hypothesis: Hypothesis | None
     deadline: float
+    # A new fault must not shrink into a known one, but a known one that broke its baseline may.
+    may_be_known: bool
 
     def shrink(self, case: Case) -> Case | None:
         """None if the case does not fail on its own, against the reference."""
@@ -79,7 +81,7 @@ class Shrinker:
             for task, result in zip(tasks, checking.try_alone(tasks), strict=True):
                 if (
                     result.kind == self.kind
-                    and result.verdict != Verdict.KNOWN
+                    and (self.may_be_known or result.verdict != Verdict.KNOWN)
                     and self._fits(task.case)
                 ):
                     return task.case

@@ -1,6 +1,7 @@
 """The stage of a run that explains, groups and shrinks a backend's unexpected failures."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,6 +36,12 @@ def diagnose(checking: Checking, records: list[Record]) -> list[Group]:
     return sorted(groups, key=lambda group: -len(group[1]))
 
 
+def _typical(members: list[Record]) -> Record:
+    """A small failure of the commonest kind, with pictures if any has them."""
+    kinds = Counter(record.result.kind for record in members)
+    return min(members, key=lambda r: (-kinds[r.result.kind], not r.evidence, r.case.footprint))
+
+
 @dataclass(frozen=True)
 class Diagnose:
     out: Path
@@ -47,14 +54,14 @@ class Diagnose:
         end = time.monotonic() + self.shrink_seconds
         label = f"{checking.pool.backend.name}: shrinking"
         for done, (hypothesis, members) in enumerate(session.progress(groups, label, None)):
-            example = min(members, key=lambda record: (not record.evidence, record.case.footprint))
+            example = _typical(members)
             if example.result.failure in _NOT_SHRUNK:
                 continue
             now = time.monotonic()
             deadline = now + (end - now) / (len(groups) - done)
             with checking.probing(members):
-                if smallest := Shrinker(checking, example.result.kind, hypothesis, deadline).shrink(
-                    example.case
-                ):
+                ruled = checking.is_known_by_rule(example)
+                shrinker = Shrinker(checking, example.result.kind, hypothesis, deadline, ruled)
+                if smallest := shrinker.shrink(example.case):
                     reduction = write_up(checking, example.result, smallest, self.out, self.flags)
                     session.run.reductions.append(reduction)

@@ -1,5 +1,6 @@
 """The tasks that diagnosis runs in a worker."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -9,6 +10,7 @@ import numpy as np
 
 from ..checker.compare import Judge
 from ..checker.memory import FIRST, Trials
+from ..errors import FieldError
 from ..model.case import Case
 from ..model.dtypes import Array
 from ..model.rival import Rival, Scene
@@ -27,13 +29,15 @@ def fits(scene: Scene, rivals: Sequence[Rival], output: Array, precision: Precis
     stored_as = scene.case.dtype
     for rival in rivals:
         scene = rival.apply(scene)
+    try:
+        scene.case.check(sys.maxsize)
+    except FieldError:  # the rivals make an impossible case
+        return False
     judge = Judge(scene.case.but(dtype=stored_as), None)
     with np.errstate(all="ignore"):
         tiles = scene.adjust(scene.case.expect(scene.inputs, precision))
         comparison = judge.compare(tiles, output, stop_early=True)
-    # A rival can make a filter with no weight inside the image, and so a limit that is no limit.
-    judged = comparison.unjudged <= _MOST_UNJUDGED and np.isfinite(comparison.limits["slack"])
-    return comparison.passed and (not rivals or bool(judged))
+    return comparison.passed and (not rivals or comparison.unjudged <= _MOST_UNJUDGED)
 
 
 def rival_pairs(rivals: Sequence[Rival]) -> Iterator[tuple[Rival, ...]]:

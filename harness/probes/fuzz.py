@@ -17,7 +17,7 @@ from ..model.words import Border, Coordinates, Mode, NearestRounding, Op, Roundi
 from ..operators import OPERATORS
 from ..runner.checking import Checking, Record
 
-_ROUND = 384
+_ROUND = 2048
 # Giving up after this many misses in a row keeps an impossible `supports` from spinning.
 _MOST_MISSES = 5000
 
@@ -55,8 +55,8 @@ def fuzz(checking: Checking, seed: int, seconds: float) -> Iterator[Record]:
         stream = checking.check(suite)
         for record in stream:
             yield record
-            if record.result.is_failure and time.monotonic() > end:
-                stream.close()  # the rest of the round might all hang
+            if time.monotonic() > end and record.result.ran:
+                stream.close()
 
 
 def random_cases(checking: Checking, seed: int) -> Iterator[Case]:

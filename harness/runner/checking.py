@@ -130,6 +130,11 @@ class Checking:
         rules = self.rules_for(record.case) if may_be_known else []
         decide(result, rules, self.baseline.entries.get((result.backend, result.case)))
 
+    def is_known_by_rule(self, record: Record) -> bool:
+        result = replace(record.result)
+        decide(result, self.rules_for(record.case), None)
+        return not result.fails_gate
+
     @contextmanager
     def probing(self, failures: Sequence[Record]) -> Iterator[None]:
         """While cases are only probes of a hang, they need not be waited out."""

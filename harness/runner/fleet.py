@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from ..backends.config import Project
 from ..backends.resolve import DEFAULT_BACKENDS, resolve
 from ..errors import InputError, Unavailable
+from .cluster import ClusterPool, connect
 from .pool import Pool
 
 DEFAULT_TIMEOUT = 30.0
@@ -21,12 +22,19 @@ class Fleet:
     """Hosts start importing on entry, so do other slow work before calling `load`."""
 
     def __init__(
-        self, arguments: Sequence[str], project: Project, jobs: int, timeout: float
+        self,
+        arguments: Sequence[str],
+        project: Project,
+        jobs: int,
+        timeout: float,
+        scheduler: str | None = None,
     ) -> None:
         self.pools: list[Pool] = []
         # Why each backend that may be left out did not load.
         self.missing: dict[str, str] = {}
         self._project, self._jobs, self._timeout = project, jobs, timeout
+        self._scheduler = scheduler
+        self._client: Any = None
         configured = project.config.backends
         self._arguments = list(dict.fromkeys(arguments or configured or DEFAULT_BACKENDS))
         optional = [name for name, entry in configured.items() if entry.optional]
@@ -34,6 +42,7 @@ class Fleet:
 
     def __enter__(self) -> Self:
         try:
+            self._client = connect(self._scheduler) if self._scheduler else None
             for argument in self._arguments:
                 with self._noting_absence(argument):
                     self._add(argument)
@@ -55,7 +64,11 @@ class Fleet:
             for other in (pool.backend for pool in self.pools if pool.backend.name == backend.name):
                 clash = f"{other.argument} and {backend.argument} are both named {backend.name}"
                 raise InputError(f"{clash}; name one with -b NAME=PATH")
-            pool = Pool(backend, self._jobs, self._timeout)
+            pool = (
+                ClusterPool(backend, self._timeout, self._client)
+                if self._client
+                else Pool(backend, self._jobs, self._timeout)
+            )
             if len(self.pools) < _KEPT_WARM:
                 pool.warm_up()
             self.pools.append(pool)
@@ -97,3 +110,5 @@ class Fleet:
         for pool in self.pools:
             with suppress(KeyboardInterrupt):  # a second Ctrl-C must not leave the rest running
                 pool.close()
+        if self._client:
+            self._client.close()

@@ -13,15 +13,14 @@ import signal
 import sys
 import tempfile
 import time
-import traceback
+from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from ..backends.program import Program
-from ..backends.python import preload
 from .faults import is_stuck_in_fault_handler
 from .messages import Batch, Ending, Heartbeat, take_log
-from .worker import HARNESS_SECONDS, work
+from .worker import GAVE_UP, HARNESS_SECONDS, work
 
 _POLL_SECONDS = 0.05
 
@@ -33,16 +32,20 @@ def serve(descriptor: int) -> None:
     # The pool closes the channel when it is done, and so does its death.
     with suppress(EOFError, ConnectionError):
         program: Program = channel.recv()
-        preload(program)
-        importlib.import_module(".tasks", __package__)
-        gc.freeze()  # or each worker's first collection would copy every page
+        _preload([f"{__package__}.tasks", *filter(None, [program.module])])
         while True:
             batch: Batch = channel.recv()
-            if batch.needs_bfloat16 and not program.library:
-                with suppress(ImportError):
-                    importlib.import_module("ml_dtypes")
+            _preload(batch.preload)
             channel.send(_supervise(program, batch, channel))
     os._exit(0)  # unloading a large library takes longer than the run
+
+
+def _preload(modules: Sequence[str]) -> None:
+    for name in modules:
+        if name not in sys.modules:
+            with suppress(Exception):  # a failure shows again when a worker loads
+                importlib.import_module(name)
+            gc.freeze()  # or each worker's first collection would copy every page
 
 
 def _supervise(program: Program, batch: Batch, channel: Connection) -> Ending:
@@ -89,7 +92,7 @@ def _become_worker(program: Program, batch: Batch, heartbeat: Heartbeat, answers
     try:
         os.setpgid(0, 0)
         code = work(program, batch, heartbeat, answers)
-    except BaseException:
-        traceback.print_exc()
+    except BaseException as error:  # out of memory, say, or a heap that the kernel has damaged
+        heartbeat.note, code = f"the check itself failed: {error!r}", GAVE_UP
     finally:
         os._exit(code)

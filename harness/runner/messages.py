@@ -21,7 +21,8 @@ class Batch:
     timeout: float
     # The limit for small cases, which the pool lowers once a backend has hung repeatedly.
     small_timeout: float
-    needs_bfloat16: bool
+    # Modules for the host to import before it forks.
+    preload: tuple[str, ...]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import tempfile
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import resources
@@ -22,11 +22,13 @@ from ..results.result import Result, Status
 from ..text import printable, printable_lines
 from .messages import Batch, Ending, take_frames, take_log
 from .tasks import Describe
-from .worker import LOAD_FAILED, Task
+from .worker import GAVE_UP, RETIRED, Task
 
 T = TypeVar("T")
 
 _HERE = Path(__file__).parent
+# Workers share the cores, so threads that spin or split tiny products only slow each other down.
+_SHARING_CORES = {"OPENBLAS_NUM_THREADS": "1", "OMP_WAIT_POLICY": "PASSIVE"}
 _HANG_FACTOR = 20
 _SHORTEST_LIMIT = 0.25
 _SIGNAL_HINTS = {
@@ -47,7 +49,7 @@ class Done(Generic[T]):
 
 
 class _Host:
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, defaults: Mapping[str, str]) -> None:
         self.channel, far_end = Pipe()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the host
         # Appending, so that writers start again from the top once the log has been emptied.
@@ -57,8 +59,7 @@ class _Host:
         with far_end:
             self._process = subprocess.Popen(
                 [backend.python, "-P", "-u", *map(str, script)],
-                # The reference's small matrix products are slower on several threads.
-                env={"OPENBLAS_NUM_THREADS": "1", **os.environ, **backend.entry.env},
+                env={**defaults, **os.environ, **backend.entry.env},
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,
@@ -106,6 +107,8 @@ class Pool:
         self.timeout = timeout
         # Once set, a small case counts as hung long after the slowest call, not at the timeout.
         self.impatient = False
+        # Set when calls are timed, one at a time, and libraries should behave as they do alone.
+        self.exclusive = False
         self._slowest_call = 0.0
         self._hosts: list[_Host] = []
 
@@ -113,7 +116,7 @@ class Pool:
         """Start importing the backend's libraries, without waiting for that."""
         while len(self._hosts) < min(hosts, self.jobs):
             try:
-                self._hosts.append(_Host(self.backend))
+                self._hosts.append(_Host(self.backend, {} if self.exclusive else _SHARING_CORES))
             except OSError as error:
                 raise Unavailable(f"cannot start {self.backend.python}: {error.strerror}") from None
 
@@ -149,7 +152,7 @@ class Pool:
                     job.host.busy = False
                     if job.host.channel.closed:
                         self._retire(job.host)
-                    if job.tasks:
+                    if job.tasks and not (message.exit_code == RETIRED and message.note):
                         yield Done(job.tasks.popleft(), message, alone=not job.answered)
                     if job.tasks:
                         waiting.appendleft(job.tasks)
@@ -160,9 +163,14 @@ class Pool:
     def _start(self, host: _Host, tasks: deque[Any]) -> _Running:
         patience = max(_SHORTEST_LIMIT, _HANG_FACTOR * self._slowest_call)
         small_timeout = min(self.timeout, patience) if self.impatient else self.timeout
-        bfloat16 = any(task.case.dtype is DType.BFLOAT16 for task in tasks if hasattr(task, "case"))
+        preload = {*self.backend.description.libraries, *(type(task).__module__ for task in tasks)}
+        dtypes = {task.case.dtype for task in tasks if hasattr(task, "case")}
+        if DType.BFLOAT16 in dtypes and not self.backend.program.library:
+            preload.add("ml_dtypes")
         host.busy = True
-        host.send(Batch(pickle.dumps(list(tasks)), self.timeout, small_timeout, bfloat16))
+        host.send(
+            Batch(pickle.dumps(list(tasks)), self.timeout, small_timeout, tuple(sorted(preload)))
+        )
         return _Running(host, tasks)
 
     def _answers(self, job: _Running, data: bytes) -> Iterator[Done[Any]]:
@@ -187,7 +195,7 @@ def ending_result(ending: Ending) -> Result:
     if ending.timed_out_after is not None:
         reason = f"the kernel did not return within {ending.timed_out_after:.3g} s"
         return Result(status=Status.TIMEOUT, reason=reason, log=log)
-    if ending.exit_code == LOAD_FAILED and ending.note:
+    if ending.exit_code == GAVE_UP and ending.note:
         return Result(status=Status.ERROR, reason=printable(ending.note), log=log)
     if ending.exit_code >= 0:
         return Result(

@@ -113,6 +113,11 @@ class Session:
                 if self.stop_at_first and record.result.fails_gate:
                     self.run.complete = False
                     break
+        if (
+            not checking.pool.backend.program.guarded
+            or checking.pool.backend.program.device != "cpu"
+        ):
+            self.run.notes.append(f"guard pages did not apply to {name}, which works on copies")
         ordered = [records[case_id] for case_id in self.suite if case_id in records]
         checking.confirm(ordered)
         return ordered

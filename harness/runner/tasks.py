@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..backends.program import Description, KernelError, WrongShape
+from ..backends.program import Description, DeviceFault, KernelError, StrayWrite, WrongShape
 from ..checker.compare import Comparison, Judge
 from ..checker.evidence import Evidence, gather_evidence
 from ..checker.memory import FIRST, Trials
@@ -21,7 +21,7 @@ from .worker import Worker
 # Evidence costs more than the check. Past this many failures, a batch gathers it once per kind.
 _EVIDENCE_PER_BATCH = 24
 
-CALL_ERRORS = (Unsupported, WrongShape, KernelError)
+CALL_ERRORS = (Unsupported, WrongShape, StrayWrite, KernelError)
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,10 @@ class Check:
             if not comparison.passed:
                 break
         result = self._measured(comparison, seen.outputs[0])
-        result.via, result.guarded = seen.via and printable(seen.via), seen.guarded
+        result.via, result.guarded = (
+            seen.via and printable(seen.via),
+            seen.guarded and worker.program.guarded,
+        )
         if seen.fault:
             result.status, result.failure, result.reason = (
                 Status.FAIL,
@@ -147,6 +150,9 @@ def refusal(error: Exception) -> Result:
     reason = printable(str(error))
     if isinstance(error, Unsupported):
         return Result(status=Status.UNSUPPORTED, reason=reason or "the kernel declined")
-    if isinstance(error, WrongShape):
-        return Result(status=Status.FAIL, failure=Failure.SHAPE, reason=f"the kernel {reason}")
+    if isinstance(error, WrongShape | StrayWrite):
+        failure = Failure.SHAPE if isinstance(error, WrongShape) else Failure.STRAY_WRITE
+        return Result(status=Status.FAIL, failure=failure, reason=f"the kernel {reason}")
+    if isinstance(error, DeviceFault):
+        return Result(status=Status.CRASH, reason=f"a fault on the device: {reason}")
     return Result(status=Status.ERROR, reason=reason)

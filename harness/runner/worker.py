@@ -20,7 +20,10 @@ from .messages import Batch, Heartbeat, framed, take_log
 
 # The limit outside a kernel's call, where only a corrupted process should ever get stuck.
 HARNESS_SECONDS = 1800.0
-LOAD_FAILED = 97
+# The worker could not load or go on, and its note says why.
+GAVE_UP = 97
+# The worker answered its last task, but is no longer fit for the next.
+RETIRED = 98
 
 _LOAD_SECONDS = 60.0
 _SMALL_CASE_BYTES = 1 << 20
@@ -38,6 +41,7 @@ class Worker:
     ) -> None:
         self.program, self.kernels = program, kernels
         self.slowest_call = 0.0
+        self.is_spoilt = False
         self.failures: Counter[tuple[str, ...]] = Counter()
         self._batch, self._heartbeat = batch, heartbeat
         self._buffers: Sequence[GuardedBuffer] = ()
@@ -48,6 +52,9 @@ class Worker:
         try:
             with self.time_limit(case):
                 return self.kernels.call(case, inputs, output)
+        except KernelError:
+            self.is_spoilt = self.program.device != "cpu"  # an error sticks to a GPU's context
+            raise
         finally:
             self._buffers = ()
 
@@ -91,9 +98,12 @@ def work(program: Program, batch: Batch, heartbeat: Heartbeat, answers: int) -> 
             for task in tasks:
                 file.write(framed((task.run(worker), worker.slowest_call)))
                 file.flush()
+                if worker.is_spoilt:
+                    heartbeat.note = "retired"
+                    return RETIRED
         heartbeat.set_limit(time.monotonic(), batch.timeout)
         kernels.close()
     except (KernelError, Unsupported) as error:
         heartbeat.note = str(error)
-        return LOAD_FAILED
+        return GAVE_UP
     return 0

@@ -95,7 +95,7 @@ async function detailBody(backend, caseNumber, outcome) {
       ["reason", detail.reason],
       ["gate", detail.cause && detail.verdict_reason],
       ["via", detail.via],
-      ["memory", detail.guarded === false && "guard pages did not apply, because the kernel worked on a copy"],
+      ["memory", detail.guarded === false && "guard pages did not apply, because the kernel worked on a copy of the buffers"],
     ]),
     layers ? new Viewer(layers, fields ?? {}).node : unpictured && element("p", { className: "quiet" }, unpictured),
     element(

@@ -1,0 +1,2 @@
+# The in-house CUDA kernels.
+sources: [cuda/kernels.cu]

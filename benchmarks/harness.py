@@ -1,0 +1,150 @@
+"""Measures the harness itself, each figure beside a yardstick from the same run.
+
+python benchmarks/harness.py [compare] [suite] [startup] [scale] [report]
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+
+from kernelgate.casefile.loader import load_suite, suite_of_mappings
+from kernelgate.checker.compare import Judge
+from kernelgate.checker.expected import Tile, chunk_indices
+
+HERE = Path(__file__).parent
+BASE = HERE.parent / "tests" / "kernels" / "base.c"
+KERNELGATE = [sys.executable, "-m", "kernelgate"]
+
+
+def measured(*command: object, status: int = 0) -> tuple[float, float]:
+    """Seconds, and the peak MiB of the command's largest process."""
+    started = time.perf_counter()
+    process = subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    _, code, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(code) != status:
+        raise RuntimeError(f"{command} ended with {code}")
+    return time.perf_counter() - started, usage.ru_maxrss / 1024
+
+
+def best(*command: object, runs: int = 2) -> float:
+    return min(measured(*command)[0] for _ in range(runs))
+
+
+def compare() -> None:
+    """26M float32 values against an array of expected ones."""
+    [case] = suite_of_mappings([{"input": {"shape": [1, 100, 1, 1]}, "size": [512, 512]}]).values()
+    expected = np.random.default_rng(0).random(case.output.shape, np.float32)
+    got = expected * np.float32(1 + 2e-7)
+    planes = case.layout.planes(expected)
+
+    def ours() -> None:
+        regions = (
+            (*index, *(slice(0, n) for n in planes.shape[len(index) :]))
+            for index in chunk_indices(planes.shape)
+        )
+        tiles = (Tile(region, planes[region].astype(np.float64), 1e-5) for region in regions)
+        assert Judge(case, None).compare(tiles, got).passed
+
+    def theirs() -> None:
+        np.testing.assert_allclose(got, expected, rtol=0, atol=1e-5)
+
+    times = {function: [] for function in (ours, theirs)}
+    for function in (ours, theirs) * 5:
+        started = time.perf_counter()
+        function()
+        times[function].append(time.perf_counter() - started)
+    for function, name in ((ours, "kernelgate"), (theirs, "assert_allclose")):
+        tracemalloc.start()
+        function()
+        print(
+            f"  {name}: {min(times[function]):.3f} s, {tracemalloc.get_traced_memory()[1] / 2**20:.0f} MiB extra"
+        )
+        tracemalloc.stop()
+    print(f"  ratio {min(times[theirs]) / min(times[ours]):.1f}x")
+
+
+def suite() -> None:
+    """builtin:core on native, against a plain pytest file with no guards or isolation."""
+    two, one = (best(*KERNELGATE, "run", "-b", "native", "-j", jobs) for jobs in (2, 1))
+    plain = best(
+        sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", HERE / "plain_pytest.py"
+    )
+    print(
+        f"  two workers {two:.1f} s, one {one:.1f} s ({one / two:.2f}x), pytest {plain:.1f} s ({plain / two:.2f}x)"
+    )
+    print(f"  base.c on two workers: {best(*KERNELGATE, 'run', '-b', BASE, '-j', 2):.1f} s")
+
+
+def startup() -> None:
+    """A one-case run on a cached C kernel, against importing NumPy."""
+    Path("one.yaml").write_text("cases: [{input: {shape: 1x1x4x4}, scale: 2}]")
+    for name, command in (
+        ("import numpy", [sys.executable, "-c", "import numpy"]),
+        ("--help", [*KERNELGATE, "--help"]),
+        ("one case", [*KERNELGATE, "run", "one.yaml", "-b", BASE]),
+    ):
+        print(f"  {name}: {best(*command, runs=5):.2f} s")
+
+
+def scale() -> None:
+    """Time and memory of the largest bundled cases, and of ten times the work."""
+    warp = "op: warp_perspective, layout: NCHW4, dtype: qint8, matrix: {fill: wild}, size: 11x12"
+    nki = "mode: nearest, layout: NHWC, size: 59x38"
+    for name, template, usual in (
+        ("warp batch", f"{warp}, input: {{shape: [@, 3, 10, 11, 4]}}", 2200),
+        ("nki batch", f"{nki}, input: {{shape: [@, 30, 20, 1280]}}", 10),
+        ("case count", "input: {shape: 1x3x9x9}, scale: 2, seed: {from: 1, to: @}", 10_000),
+    ):
+        for count in (1, usual, 10 * usual):
+            Path("x.yaml").write_text(f"cases: [{{{template.replace('@', str(count))}}}]")
+            seconds, memory = measured(*KERNELGATE, "run", "x.yaml", "-b", "native")
+            tensors = next(iter(load_suite(["x.yaml"]).values())).footprint / 2**20
+            print(
+                f"  {name} {count}: {seconds:.1f} s, peak {memory:.0f} MiB, tensors {tensors:.1f} MiB"
+            )
+
+
+def report() -> None:
+    """A report of over 100,000 results: its size, and how long Chromium takes to open it."""
+    from playwright.sync_api import sync_playwright
+
+    measured(*KERNELGATE, "run", "-b", "onnxruntime")
+    saved = json.loads(Path("reports/latest/results.json").read_text())
+    cases, results = saved["cases"].copy(), saved["results"].copy()
+    for prefix in "abcdefg":
+        saved["cases"] |= {prefix + case: fields for case, fields in cases.items()}
+        saved["results"] += [result | {"case": prefix + result["case"]} for result in results]
+    Path("reports/latest/results.json").write_text(json.dumps(saved))
+    measured(*KERNELGATE, "report", "reports/latest")
+    path = Path("reports/latest/report.html").absolute()
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        )
+        page = browser.new_page()
+        started = time.perf_counter()
+        page.goto(path.as_uri())
+        page.wait_for_selector("#matrix tbody tr")
+        seconds = time.perf_counter() - started
+    print(
+        f"  {len(saved['results']):,} results: {path.stat().st_size / 1e6:.1f} MB, open after {seconds:.2f} s"
+    )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (compare, suite, startup, scale, report)}
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        for name in sys.argv[1:] or parts:
+            print(f"{name}: {parts[name].__doc__}", flush=True)
+            parts[name]()

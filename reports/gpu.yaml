@@ -1,0 +1,6 @@
+# What `make gpu-test` checks.
+cases: [builtin:core, builtin:megengine]
+backends:
+  cuda: {jobs: 1}
+  torch-cuda: {use: torch, device: cuda, jobs: 1}
+  onnxruntime-cuda: {use: onnxruntime, device: cuda, jobs: 1}

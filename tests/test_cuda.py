@@ -1,0 +1,62 @@
+import shutil
+import subprocess
+
+import pytest
+
+HAS_GPU = (
+    bool(shutil.which("nvidia-smi"))
+    and not subprocess.run(["nvidia-smi"], capture_output=True).returncode
+)
+
+FAULTY = """
+#include "kernelgate.h"
+__global__ void copy(const float *src, float *dst, int64_t shift) { dst[threadIdx.x + shift] = src[threadIdx.x]; }
+int kg_resize(const kg_tensor *src, const kg_tensor *dst, const kg_params *params) {
+  int64_t shifts[] = {0, 0, int64_t{1} << 40, 1, 0};
+  copy<<<1, 4, 0, (cudaStream_t)params->stream>>>((float *)src->data, (float *)dst->data, shifts[params->threads]);
+  return KG_OK;
+}
+"""
+
+
+def test_the_per_pixel_code_passes_the_core_suite_on_the_cpu(kg):
+    kg("run", "-b", "cuda-on-cpu")
+    passed = {
+        (r["case"].split("/")[1].split("-")[0], "NCHW4" in r["case"], "strides=-" in r["case"])
+        for r in kg.results()
+        if r["status"] == "pass"
+    }
+    assert len(passed) == 3 * 2 * 2
+
+
+@pytest.mark.skipif(HAS_GPU, reason="there is a GPU")
+@pytest.mark.parametrize(
+    ("entry", "reason"),
+    [
+        ("{use: torch, device: cuda}", "CUDA is not available"),
+        ("{use: onnxruntime, device: cuda}", "CUDAExecutionProvider"),
+        ("{use: opencv, device: cuda}", "does not run on cuda"),
+        ("{use: cuda}", "no GPU is usable" if shutil.which("nvcc") else "no CUDA compiler"),
+        (
+            "{sources: faulty.cu}",
+            "no GPU is usable" if shutil.which("nvcc") else "no CUDA compiler",
+        ),
+    ],
+)
+def test_asking_for_a_missing_gpu_gives_the_reason(kg, entry, reason):
+    """Where nvcc exists, this compiles the kernels too."""
+    kg.write("faulty.cu", FAULTY)
+    kg.write("kernelgate.yaml", f"backends: {{gpu: {entry}}}")
+    assert reason in kg("run", "small.yaml", status=2)
+
+
+@pytest.mark.skipif(not HAS_GPU, reason="there is no GPU")
+def test_a_device_fault_is_one_result_and_a_stray_write_shows(kg):
+    kg.write("x.yaml", "cases: [{input: {shape: 1x1x2x2}, size: 2x2, threads: [1, 2, 3, 4]}]")
+    kg("run", "x.yaml", "-b", kg.write("faulty.cu", FAULTY), status=1)
+    assert [r["failure"] or r["status"] for r in kg.results()] == [
+        "pass",
+        "crash",
+        "stray_write",
+        "pass",
+    ]

@@ -1,0 +1,238 @@
+"""Memory faults, crashes, hangs and interruptions, on real processes."""
+
+import os
+import pty
+import signal
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from support import BASE, planted
+
+STRIDED = """
+cases:
+  - name: x
+    input: {shape: [1, 1, 4, 5], strides: padded_rows}
+    output: {shape: [1, 1, 3, 6], strides: padded_rows}
+"""
+SRC, DST = "((volatile float *)src->data)", "((volatile float *)dst->data)"
+
+
+@pytest.mark.parametrize(
+    ("statement", "kind", "words"),
+    [
+        (f"(void){SRC}[29];", "crash", "read just past the end of the input"),
+        (f"(void){SRC}[-1];", "crash", "read 4 bytes before the start of the input"),
+        (f"{DST}[24] = 0;", "crash", "wrote just past the end of the output"),
+        (f"{DST}[-1] = 0;", "stray_write", "4 bytes before the start of the output"),
+        (f"{DST}[6] = 0;", "stray_write", "in a gap between its elements"),
+        (f"{SRC}[0] = 7;", "input_modified", "changed its input"),
+        (f"{SRC}[0] = -{SRC}[0]; {SRC}[0] = -{SRC}[0];", "crash", "which it must not change"),
+        ("return KG_OK;", "unwritten", "18 of 18 output elements"),
+        ('puts("last words"); abort();', "crash", "SIGABRT"),
+        ("exit(0);", "crash", "exited with status 0"),
+        (
+            'snprintf(params->message, KG_MESSAGE_SIZE, "no room"); return 3;',
+            "error",
+            "returned 3: no room",
+        ),
+        ("for (;;) pause();", "timeout", "within 1 s"),
+    ],
+)
+def test_each_fault_of_a_c_kernel_is_told_apart(kg, statement, kind, words):
+    kernel = kg.c_kernel_that_first(statement)
+    kg(
+        "run",
+        kg.write("x.yaml", STRIDED),
+        "-b",
+        kernel,
+        "--timeout",
+        1,
+        "--shrink-seconds",
+        0,
+        status=1,
+    )
+    [result] = kg.results()
+    assert (result["failure"] or result["status"]) == kind
+    assert words in result["reason"]
+    assert result.get("log") == ("last words" if "puts" in statement else None)
+
+
+@pytest.mark.parametrize(
+    ("fault", "kind", "words"),
+    [
+        ("dst[0, 0, 0, 0] += np.random.rand() * 1e-6", "nondeterministic", "identical calls"),
+        (
+            "dst += 0 * np.lib.stride_tricks.as_strided(src, [6], [4])[5]",
+            "values",
+            "outside the input",
+        ),
+        ("return dst[:, :, 1:]", "shape", "[1, 1, 2, 6] instead of [1, 1, 3, 6]"),
+        ("return dst.astype(float)", "shape", "float64 instead of float32"),
+        ("1 / 0", "error", "ZeroDivisionError: division by zero (kernel.py:8)"),
+        ("raise SystemExit", "error", "SystemExit"),
+    ],
+)
+def test_each_fault_of_a_python_kernel_is_told_apart(kg, fault, kind, words):
+    kg(
+        "run",
+        kg.write("x.yaml", STRIDED),
+        "-b",
+        kg.python_kernel(fault),
+        "--shrink-seconds",
+        0,
+        status=1,
+    )
+    [result] = kg.results()
+    assert (result["failure"] or result["status"]) == kind
+    assert words in result["reason"]
+
+
+def test_adding_to_an_uncleared_output_is_named(kg):
+    cases = kg.write("x.yaml", "cases: [{op: resize_backward, input: {shape: 1x1x4x4}, size: 3x3}]")
+    kg("run", cases, "-b", kg.c_kernel([("  clear(&pl.in);\n", "")]), status=1)
+    assert "what its buffer held before" in kg.results()[0]["reason"]
+
+
+def test_declarations_allow_overreads_alignment_and_noise(kg):
+    kg.c_kernel_that_first(
+        f"if ((size_t)src->data % 64 || (size_t)dst->data % 64) abort(); (void){SRC}[32];"
+    )
+    kg.python_kernel("dst[0, 0, 0, 0] += np.random.rand() * 1e-6")
+    kg.write(
+        "kernelgate.yaml",
+        """
+        backends:
+          wide: {sources: kernel.c, overread: 16, alignment: 64}
+          noisy: {use: kernel.py, deterministic: false}
+    """,
+    )
+    kg("run", kg.write("x.yaml", STRIDED))
+    assert [result["status"] for result in kg.results()] == ["pass", "pass"]
+
+
+def test_a_crash_or_a_hang_is_one_result_and_spares_other_backends(kg):
+    kernel = kg.c_kernel_that_first(
+        "if (src->dtype) raise(SIGSEGV); while (!params->mode) pause();"
+    )
+    kg(
+        "run",
+        "small.yaml",
+        "-b",
+        kernel,
+        "-b",
+        BASE,
+        "--timeout",
+        1,
+        "--shrink-seconds",
+        0,
+        status=1,
+    )
+    assert [result["status"] for result in kg.results()] == [
+        "pass",
+        "crash",
+        "timeout",
+        *["pass"] * 3,
+    ]
+
+
+def test_the_magnitude_of_a_negative_stride_is_reported(kg):
+    cases = kg.write(
+        "x.yaml", "cases: [{input: {shape: 1x1x4x4, strides: flipped_rows}, size: 3x3}]"
+    )
+    text = kg("run", cases, "-b", kg.c_kernel(planted("absolute_row_stride")["edits"]), status=1)
+    assert "past the end of the input" in text
+    assert "passes with dense input strides" in text
+
+
+def test_a_stale_cache_is_order_dependent_whatever_the_worker_count(kg):
+    fault = (
+        "resize.first = getattr(resize, 'first', params.seed)\ndst += params.seed != resize.first"
+    )
+    cases = kg.write(
+        "x.yaml", "cases: [{input: {shape: 1x1x2x2}, scale: 2, seed: {from: 0, to: 59}}]"
+    )
+    outcomes = []
+    for jobs in (1, 3):
+        kg("run", cases, "-b", kg.python_kernel(fault), "-j", jobs, status=1)
+        outcomes.append([(result["case"], result["failure"]) for result in kg.results()])
+    assert outcomes[0] == outcomes[1]
+    assert {failure for _, failure in outcomes[0]} == {None, "order_dependent"}
+
+
+def test_x_stops_at_the_first_failure(kg):
+    kg("run", "small.yaml", "-b", kg.python_kernel("dst += params.name == 'b'"), "-x", status=1)
+    assert kg.by_name("status") == {"a": "pass", "b": "fail"}
+    assert kg.saved()["complete"] is False
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def is_gone(pid):
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    return True
+
+
+HANGS_WITH_A_CHILD = """
+if params.name == "c":
+    import subprocess
+    child = subprocess.Popen(["sleep", "600"])
+    time.sleep(0.5)
+    with open("pids.tmp", "w") as file:
+        print(os.getppid(), os.getpid(), child.pid, file=file)
+    os.rename("pids.tmp", "pids")
+    time.sleep(600)
+"""
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interruption_leaves_no_worker_and_saves_what_finished(kg, ending):
+    command = kg.command("run", "small.yaml", "-b", kg.python_kernel(HANGS_WITH_A_CHILD))
+    with subprocess.Popen(
+        command, cwd=kg.path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as process:
+        wait_for((kg.path / "pids").exists)
+        process.send_signal(ending)
+    wait_for(lambda: all(map(is_gone, kg.read("pids").split())))
+    if ending != signal.SIGKILL:
+        assert process.returncode == 2
+        assert kg.saved()["complete"] is False
+        assert kg.by_name("status") == {"a": "pass", "b": "pass"}
+
+
+def test_a_timeout_ends_the_whole_process_group(kg):
+    kernel = kg.python_kernel(HANGS_WITH_A_CHILD)
+    kg(
+        "run",
+        "small.yaml",
+        "-k",
+        "c/",
+        "-b",
+        kernel,
+        "--timeout",
+        2,
+        "--shrink-seconds",
+        0,
+        status=1,
+    )
+    assert kg.by_name("status") == {"c": "timeout"}
+    wait_for(lambda: all(map(is_gone, kg.read("pids").split())))
+
+
+def test_progress_is_a_bar_on_a_terminal_and_lines_elsewhere(kg):
+    command = kg.command("run", "small.yaml", "-b", BASE)
+    plain = subprocess.run(command, cwd=kg.path, capture_output=True, text=True, check=True)
+    assert "base: 3 of 3" in plain.stderr
+    assert "\x1b" not in plain.stdout + plain.stderr
+    near, far = pty.openpty()
+    subprocess.run(command, cwd=kg.path, stderr=far, env=os.environ | {"TERM": "xterm"}, check=True)
+    assert "3/3" in os.read(near, 1 << 16).decode()

@@ -1,0 +1,118 @@
+"""The adapters, on the real libraries."""
+
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from support import ROOT, VECTORS
+
+OPENCV4 = ROOT / ".venv/opencv4/bin/python"
+
+
+def test_each_library_fails_its_reported_case_as_a_known_deviation(kg):
+    kg("run", VECTORS / "reported.yaml")
+    failing = {
+        (r["backend"], r["case"].partition("/")[0]) for r in kg.results() if r["status"] == "fail"
+    }
+    assert failing >= {
+        ("torch", "scale-near-two"),
+        ("onnxruntime", "integer-rounding"),
+        ("opencv", "subpixel-shift"),
+        ("torch", "antialias-width-one"),
+        ("opencv", "cubic-wrap-far-out"),
+    }
+    assert not {name for _, name in failing} & {"scale-is-not-size", "centred-nearest"}
+    assert {r["status"] for r in kg.results() if r["backend"] == "native"} == {"pass"}
+
+
+@pytest.mark.parametrize("name", ["opencv", "opencv4", "torch", "onnxruntime", "pillow", "tvm"])
+def test_the_example_of_each_known_deviation_shows_it(kg, needs, name):
+    adapter = name.removesuffix("4")
+    entry = {"use": adapter, **({"python": needs(OPENCV4)} if name == "opencv4" else {})}
+    kg.write("kernelgate.yaml", yaml.safe_dump({"backends": {name: entry}}))
+    rules = yaml.safe_load((ROOT / "adapters" / f"{adapter}.yaml").read_text())["known"]
+    examples = {rule["reason"]: rule["example"] for rule in rules}
+    kg.write(
+        "x.yaml",
+        yaml.safe_dump({"cases": [{"name": str(n), **e} for n, e in enumerate(examples.values())]}),
+    )
+    kg("run", "x.yaml", "--timeout", 5)
+    active = {rule["reason"] for rule in kg.saved()["backends"][name]["known"]}
+    # Faults that need one instruction set or one vendor's code path may not show on this processor.
+    portable = {rule["reason"] for rule in rules if "features" not in rule and "status" not in rule}
+    shown = {
+        reason
+        for reason, result in zip(examples, kg.results(), strict=True)
+        if result["verdict"] == "known"
+    }
+    assert shown >= active & portable
+
+
+def test_a_copy_is_told_apart_from_a_native_pass(kg):
+    kg.write(
+        "x.yaml",
+        """
+        defaults: {input: {shape: {c: 4, h: 5, w: 6}}, size: [7, 7]}
+        cases:
+          - {name: dense, layout: NHWC}
+          - {name: flipped, input: {strides: flipped_rows}}
+          - {name: packed, layout: NCHW4}
+    """,
+    )
+    kg("run", "x.yaml")
+    for result in kg.results():
+        assert result["status"] == "pass"
+        assert bool(result["via"]) == (
+            result["backend"] != "native" and "dense/" not in result["case"]
+        )
+
+
+@pytest.mark.parametrize("library", ["opencv", "torch", "onnxruntime"])
+@pytest.mark.parametrize("op", ["resize", "resize_backward", "warp_perspective"])
+def test_scripts_need_only_their_library_and_agree_with_the_adapter(kg, library, op):
+    if op == "resize_backward" and library != "torch":
+        pytest.skip("only torch has a backward")
+    # No float32 result meets this tolerance, so there is always a finding to write a script for.
+    kg.write(
+        "x.yaml",
+        f"cases: [{{op: {op}, layout: NHWC, input: {{shape: 1x5x7x3}}, size: 6x9, tolerance: {{epsilon: 0}}}}]",
+    )
+    kg("run", "x.yaml", "-b", library, "--shrink-seconds", 1, status=1)
+    [script] = (kg.path / "reports/latest/repro").glob("*.py")
+    assert "kernelgate" not in script.read_text()
+    subprocess.run([sys.executable, "-P", script], check=True)
+
+
+def test_a_script_fails_where_the_library_is_wrong(kg):
+    kg.write("x.yaml", "cases: [{dtype: uint8, input: {shape: 1x1x9x9}, size: 13x14}]")
+    kg("run", "x.yaml", "-b", "onnxruntime", "--baseline", "b.txt", "--update-baseline")
+    kg.write("b.txt", kg.read("b.txt").replace("fail values 1", "pass"))
+    assert "truncates" in kg("run", "x.yaml", "-b", "onnxruntime", "--baseline", "b.txt", status=1)
+    [script] = (kg.path / "reports/latest/repro").glob("*.py")
+    assert (
+        "Not equal to tolerance"
+        in subprocess.run([sys.executable, "-P", script], capture_output=True, text=True).stderr
+    )
+
+
+def test_opencv_4_runs_beside_5_in_another_interpreter(kg, needs):
+    kg.write(
+        "kernelgate.yaml",
+        f"backends: {{opencv: {{}}, old: {{use: opencv, python: {needs(OPENCV4)}}}}}",
+    )
+    kg("run", "-k", "types/", "-k", "border-values/")
+    assert [info["version"][0] for info in kg.saved()["backends"].values()] == ["5", "4"]
+
+
+def test_pillow_passes_the_core_suite(kg):
+    kg("run", "-b", "pillow")
+    assert sum(result["status"] == "pass" for result in kg.results()) > 500
+
+
+def test_tvm_passes_its_own_cases_and_reports_a_missing_target(kg):
+    kg("run", "builtin:tvm", "-k", "bilinear", "-k", "8x16x32x32", "-b", "tvm")
+    assert {result["status"] for result in kg.results()} == {"pass"}
+    kg.write("kernelgate.yaml", "backends: {tvm: {options: {target: hexagon}}}")
+    assert "hexagon" in kg("run", "builtin:tvm", status=2)

@@ -1,0 +1,107 @@
+"""The Python API and the pytest plugin."""
+
+import numpy as np
+import pytest
+from junitparser import JUnitXml
+
+import kernelgate
+from support import BASE, Workspace
+
+NEAREST = {"op": "resize", "mode": "nearest", "dtype": "float32", "layout": "NCHW"}
+
+
+def shifted_nearest(shift):
+    def kernel(src, dst, params):
+        rows, columns = (
+            np.minimum((np.arange(o) + shift) * i // o, i - 1).astype(int)
+            for i, o in zip(src.shape[2:], params.size, strict=True)
+        )
+        dst[...] = src[:, :, rows[:, None], columns]
+
+    return kernel
+
+
+def test_the_public_names():
+    assert sorted(kernelgate.__all__) == [
+        "InputError", "Params", "Prepared", "Report", "Unsupported", "__version__",
+        "assert_conforms", "from_nchw", "reference", "run_cases", "to_nchw",
+    ]  # fmt: skip
+
+
+def test_a_closure_can_be_asserted_to_conform():
+    kernelgate.assert_conforms(shifted_nearest(0), supports=NEAREST, select="sizes/")
+    with pytest.raises(AssertionError, match=r"likely cause   it .*half_pixel"):
+        kernelgate.assert_conforms(shifted_nearest(0.5), supports=NEAREST, select="sizes/")
+
+
+def test_a_kernel_that_runs_nothing_does_not_conform():
+    with pytest.raises(kernelgate.InputError, match="nothing ran"):
+        kernelgate.assert_conforms(
+            shifted_nearest(0), {"input": {"shape": "1x1x2x2"}, "scale": 2}, supports=NEAREST
+        )
+
+
+def test_run_cases_takes_mappings_and_writes_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    report = kernelgate.run_cases(
+        {"dtype": ["uint8", "int16"], "input": {"shape": (1, 1, 2, 2)}, "scale": 2}, BASE
+    )
+    assert report.passed
+    assert [result.status for result in report.results] == ["pass", "unsupported"]
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_reference_keeps_the_dtype_and_names_mistakes():
+    result = kernelgate.reference(np.array([[0, 100]], np.uint8), size=(1, 4))
+    assert (result.dtype, result.tolist()) == (np.uint8, [[0, 25, 75, 100]])
+    with pytest.raises(kernelgate.InputError, match="did you mean 'cubic'"):
+        kernelgate.reference(np.ones((2, 2)), size=(1, 4), mode="cubik")
+
+
+@pytest.fixture
+def project(pytester):
+    kg = Workspace(pytester.path)
+    kg.write(
+        "cases/x.yaml",
+        """
+        defaults: {input: {shape: 1x1x3x3}, scale: 2}
+        cases: [{name: good}, {name: known}, {name: crashes}, {name: declined, dtype: int8}]
+    """,
+    )
+    kg.python_kernel("dst += params.name == 'known'\nif params.name == 'crashes': os.abort()")
+    kg.write(
+        "kernelgate.yaml",
+        """
+        backends:
+          k:
+            use: kernel.py
+            supports: {dtype: float32, scale: true}
+            known: {when: {name: known}, max_error: 2, reason: one too bright}
+    """,
+    )
+    return kg
+
+
+@pytest.mark.parametrize("extra", [[], ["-n", "2"]])
+def test_the_plugin_gives_the_verdicts_of_the_command(pytester, project, extra):
+    result = pytester.runpytest_subprocess("--kernelgate", "--junitxml=out.xml", *extra)
+    result.assert_outcomes(passed=1, xfailed=1, failed=1, skipped=1)
+    assert "SIGABRT" in result.stdout.str()
+    assert next(iter(JUnitXml.fromfile("out.xml"))).tests == 4
+
+
+def test_the_plugin_is_off_by_default_and_honours_k(pytester, project):
+    assert pytester.runpytest_subprocess("cases").ret == pytest.ExitCode.NO_TESTS_COLLECTED
+    pytester.runpytest_subprocess("--kernelgate", "-k", "good").assert_outcomes(
+        passed=1, deselected=3
+    )
+    assert pytester.runpytest_subprocess("--kernelgate", "-k", "declined").ret == 2
+
+
+def test_the_plugin_reports_lost_cases_and_bad_files(pytester, project):
+    project("run", "cases", "--baseline", "b.txt", "--update-baseline")
+    project.write("cases/x.yaml", project.read("cases/x.yaml").replace("good", "renamed"))
+    result = pytester.runpytest_subprocess("--kernelgate", "--kernelgate-baseline=b.txt", "cases")
+    result.assert_outcomes(passed=1, xfailed=2, failed=1, skipped=1)
+    project.write("cases/x.yaml", "cases: [{mdoe: 1}]")
+    assert "x.yaml:1: unknown key" in pytester.runpytest_subprocess("--kernelgate").stdout.str()
