@@ -50,6 +50,13 @@ known:
     max_error: 65535
     example: {mode: area, input: {values: [[0, 0, 9]]}, size: [2, 1]}
 
+  - reason: INTER_AREA, when enlarging, can take the previous pixel where a cell starts on a boundary
+    when:
+      - {op: resize, mode: area, height_ratio: {above: 1}, width_ratio: {from: 1}, output_height: {from: 18}}
+      - {op: resize, mode: area, width_ratio: {above: 1}, height_ratio: {from: 1}, output_width: {from: 18}}
+    max_error: 65535
+    example: {mode: area, input: {shape: [1, 1, 1, 14], fill: ramp}, size: [1, 18]}
+
   - &snapping
     reason: linear warps of float64, int16, or 2 or over 4 channels snap to 1/32 pixel
     versions: ">=5"

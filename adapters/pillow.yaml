@@ -9,7 +9,7 @@ known:
     reason: integer cubic and lanczos saturate between their two passes
     when: {op: resize, dtype: [uint8, quint8], mode: [cubic, lanczos3]}
     max_error: 72
-    example: {mode: cubic, dtype: uint8, cubic_a: -0.5, antialias: true, exclude_outside: true, input: {values: [[0, 0], [0, 255]]}, size: [1, 8]}
+    example: {mode: cubic, dtype: uint8, cubic_a: -0.5, antialias: true, exclude_outside: true, input: {values: [[0, 0], [0, 255]]}, size: [8, 8]}
   - <<: *saturation
     when: {op: resize, dtype: uint16, mode: [cubic, lanczos3]}
     max_error: 18500

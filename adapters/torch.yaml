@@ -35,10 +35,24 @@ known:
     run: false
     example: {dtype: uint8, input: {shape: [1, 3, 2, 2]}, size: [1, 1]}
 
-  - reason: antialias to width 1 repeats the first row
-    when: {op: resize, antialias: true, output_width: 1, height_ratio: [{below: 1}, {above: 1}]}
+  - reason: antialias, and uint8 filters, repeat the first row when the output is 1 wide
+    when: &narrow
+      - {op: resize, antialias: true, output_width: 1, height_ratio: &changed [{below: 1}, {above: 1}]}
+      - {op: resize, dtype: uint8, mode: [linear, cubic], output_width: 1, height_ratio: *changed}
     max_error: 255
     example: {antialias: true, exclude_outside: true, input: {values: [[0], [10]]}, size: [3, 1]}
+
+  - reason: the same filters can read past the input when the output is 1 wide
+    when: *narrow
+    status: crash
+    example: {mode: cubic, dtype: uint8, input: {shape: [2, 3, 30, 1], strides: [90, 30, 1, 30]}, scale: [0.3562, 1.3]}
+
+  - reason: the backward of area adds up in 16 bits, and stops growing
+    when:
+      - {op: resize_backward, mode: area, dtype: [float16, bfloat16], height_ratio: {above: 1}}
+      - {op: resize_backward, mode: area, dtype: [float16, bfloat16], width_ratio: {above: 1}}
+    max_error: 1
+    example: {op: resize_backward, mode: area, dtype: bfloat16, input: {shape: [1, 1, 32, 32], fill: constant}, size: [1, 1]}
 
   - reason: antialias with align_corners keeps the half-pixel offset
     when: {antialias: true, coordinates: align_corners}

@@ -66,9 +66,8 @@ def compare() -> None:
     for function, name in ((ours, "kernelgate"), (theirs, "assert_allclose")):
         tracemalloc.start()
         function()
-        print(
-            f"  {name}: {min(times[function]):.3f} s, {tracemalloc.get_traced_memory()[1] / 2**20:.0f} MiB extra"
-        )
+        extra = tracemalloc.get_traced_memory()[1] / 2**20
+        print(f"  {name}: {min(times[function]):.3f} s, {extra:.0f} MiB extra")
         tracemalloc.stop()
     print(f"  ratio {min(times[theirs]) / min(times[ours]):.1f}x")
 
@@ -79,9 +78,8 @@ def suite() -> None:
     plain = best(
         sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", HERE / "plain_pytest.py"
     )
-    print(
-        f"  two workers {two:.1f} s, one {one:.1f} s ({one / two:.2f}x), pytest {plain:.1f} s ({plain / two:.2f}x)"
-    )
+    for name, seconds in (("two workers", two), ("one worker", one), ("plain pytest", plain)):
+        print(f"  {name}: {seconds:.1f} s ({seconds / two:.2f}x)")
     print(f"  base.c on two workers: {best(*KERNELGATE, 'run', '-b', BASE, '-j', 2):.1f} s")
 
 
@@ -109,9 +107,7 @@ def scale() -> None:
             Path("x.yaml").write_text(f"cases: [{{{template.replace('@', str(count))}}}]")
             seconds, memory = measured(*KERNELGATE, "run", "x.yaml", "-b", "native")
             tensors = next(iter(load_suite(["x.yaml"]).values())).footprint / 2**20
-            print(
-                f"  {name} {count}: {seconds:.1f} s, peak {memory:.0f} MiB, tensors {tensors:.1f} MiB"
-            )
+            print(f"  {name} {count}: {seconds:.1f} s, {memory:.0f} MiB for {tensors:.1f} MiB")
 
 
 def report() -> None:
@@ -136,9 +132,8 @@ def report() -> None:
         page.goto(path.as_uri())
         page.wait_for_selector("#matrix tbody tr")
         seconds = time.perf_counter() - started
-    print(
-        f"  {len(saved['results']):,} results: {path.stat().st_size / 1e6:.1f} MB, open after {seconds:.2f} s"
-    )
+    megabytes = path.stat().st_size / 1e6
+    print(f"  {len(saved['results']):,} results: {megabytes:.1f} MB, open after {seconds:.2f} s")
 
 
 if __name__ == "__main__":

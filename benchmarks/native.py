@@ -22,14 +22,9 @@ for ours in (result for result in timed if result["backend"] == "native"):
         speedups.append(ours["timing"]["speedup"])
     if others:
         fastest = min(others, key=others.get)
-        ratios[ours["case"]] = others[fastest] / median
-        print(
-            f"{others[fastest] / median:6.2f}x {fastest:12}{median / 1000:8.2f} ms  {ours['case']}"
-        )
-print(
-    f"{len(ratios)} cases: geometric mean {geometric_mean(ratios.values()):.2f}x, lowest {min(ratios.values()):.2f}x"
-)
-if speedups:
-    print(
-        f"two threads over one: geometric mean {geometric_mean(speedups):.2f}x, lowest {min(speedups):.2f}x"
-    )
+        ratio = ratios[ours["case"]] = others[fastest] / median
+        print(f"{ratio:6.2f}x {fastest:12}{median / 1000:8.2f} ms  {ours['case']}")
+for title, values in (("against the fastest", ratios.values()), ("on two threads", speedups)):
+    if values:
+        mean, lowest = geometric_mean(values), min(values)
+        print(f"{title}, {len(values)} cases: geometric mean {mean:.2f}x, lowest {lowest:.2f}x")

@@ -276,6 +276,26 @@ cases:
       - {input: {shape: [1, 1, 4, 5]}, size: [[8, 10], [12, 15], [16, 20]]}
       - {input: {shape: [1, 1, 12, 12]}, size: [[6, 6], [4, 4], [3, 3]]}
 
+  # Equal sides invite one table for both axes, and powers of two a shift or a mask.
+  - name: squares
+    mode: *modes
+    dtype: [float32, uint8]
+    layout: [NCHW, NHWC]
+    variants:
+      - {input: {shape: {h: 8, w: 8}}, scale: [1.5, 1.61]}
+      - {input: {shape: {h: 8, w: 8}}, size: [[16, 4], [11, 13]]}
+      - {input: {shape: {h: 4, w: 16}}, size: [8, 8]}
+
+  - name: quantization
+    mode: [linear, cubic]
+    layout: [NCHW, NHWC, NCHW4]
+    input: {shape: {c: 4, h: 5, w: 7}}
+    size: [8, 6]
+    quant: {scale: [0.00007, 900]}
+    variants:
+      - {dtype: quint8, quant: {zero_point: [0, 255]}}
+      - {dtype: qint8, quant: {zero_point: [-128, 127]}}
+
   - name: cubic-coefficient
     mode: cubic
     dtype: [float32, uint8]

@@ -134,6 +134,13 @@ cases:
       - {input: {shape: [1, 1, 23, 22]}, size: [14, 26]}
       - {input: {shape: [1, 1, 12, 12]}, size: [[6, 6], [4, 4], [3, 3], [24, 24]]}
 
+  - name: squares
+    mode: *modes
+    layout: [NCHW, NHWC]
+    variants:
+      - {input: {shape: {h: 12, w: 12}}, size: [8, 8], scale: [1.5, 1.61]}
+      - {input: {shape: {h: 8, w: 8}}, size: [[16, 4], [11, 11]]}
+
   - name: filters
     input: {shape: {c: 3, h: 7, w: 9}}
     layout: [NCHW, NHWC]

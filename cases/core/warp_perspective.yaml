@@ -139,6 +139,44 @@ cases:
       - variants: [{mode: linear, dtype: [float32, uint8], layout: [NCHW, NHWC]}, {mode: [nearest, cubic]}]
     matrix: {fill: wild}
 
+  # Powers of two invite a mask in place of a remainder.
+  - name: squares
+    border: *borders
+    dtype: [float32, uint8]
+    layout: [NCHW, NHWC]
+    matrix: {values: [7.3, 0.4, -41.2, 0.3, 6.1, -29.6, 0, 0, 1]}
+    variants:
+      - {input: {shape: {h: 8, w: 8}}, size: [16, 16]}
+      - {input: {shape: {h: 4, w: 16}}, size: [12, 15]}
+
+  # The denominator changes sign along a row or a column whose two ends both land outside.
+  - name: horizons
+    border: [constant, replicate]
+    dtype: [float32, uint8]
+    layout: [NCHW, NHWC]
+    size: [17, 19]
+    variants:
+      - matrix: {values: [-3, 0, 39, 3, 0.1, -28, 1, 0, -9.3]}
+      - matrix: {values: [0.1, 3, -25, 0, -3, 36, 0, 1, -8.3]}
+
+  - name: channel-tails
+    dtype: [float32, uint8]
+    layout: NHWC
+    size: [5, 6]
+    matrix: {fill: affine}
+    pairwise:
+      - input: {shape: {c: [7, 11, 19, 35, 67]}}
+      - variants: [{border_value: 77}, {border: [replicate, reflect_101]}, {matrix: {fill: pole}, border_value: 9}]
+
+  - name: quantization
+    layout: [NCHW, NHWC, NCHW4]
+    input: {shape: {c: 4}}
+    matrix: {fill: affine}
+    quant: {scale: [0.00007, 900]}
+    variants:
+      - {dtype: quint8, quant: {zero_point: [0, 255]}}
+      - {dtype: qint8, quant: {zero_point: [-128, 127]}}
+
   - name: long-axes
     dtype: [float32, uint8]
     border: [constant, reflect]

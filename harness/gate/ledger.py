@@ -101,7 +101,7 @@ class Ledger:
                 case=case,
                 backend=backend,
                 status=Status.UNSUPPORTED,
-                reason=f"the {'case' if backend in run.backends else 'backend'} is gone from the run",
+                reason=f"the {'case' if backend in run.backends else 'backend'} is gone",
                 verdict=Verdict.LOST,
                 verdict_reason=f"the baseline has {self.baseline.entries[backend, case]}",
             )

@@ -3,7 +3,6 @@
 from collections import Counter
 
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from ..results.findings import Finding, findings, known_deviations
@@ -14,6 +13,7 @@ from .wording import backend_label, banner, finding_lines, headline, timing_line
 
 _SHOWN_FINDINGS = 12
 _SHOWN_REASONS = 3
+_COLUMN_STYLES = dict(zip(COLUMNS, ("green", "green", "yellow", "bold red", ""), strict=True))
 _STATE_STYLES = {0: "bold green", 1: "bold red", 2: "bold yellow"}
 
 
@@ -30,7 +30,7 @@ def print_summary(run: Run, console: Console) -> None:
         print_finding(run, finding, console)
     if hidden := found[_SHOWN_FINDINGS:]:
         console.print(f"The report has {counted(len(hidden), 'more finding')}.\n")
-    console.print(_tally(run))
+    _print_tally(run, console)
     _print_unsupported(run, console)
     for name, reason in run.missing.items():
         console.print(
@@ -88,18 +88,15 @@ def _print_known(run: Run, console: Console) -> None:
         console.print()
 
 
-def _tally(run: Run) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    table.add_column("backend", overflow="fold")
-    for name in COLUMNS:
-        table.add_column(name, justify="right", no_wrap=True)
-    styles = {"pass": "green", "converted": "green", "known": "yellow", "failing": "bold red"}
-    for name, counts in run.tally().items():
-        cells = (
-            Text(f"{n:,}", styles.get(column, "") if n else "dim") for column, n in counts.items()
-        )
-        table.add_row(Text(printable(backend_label(run, name))), *cells)
-    return table
+def _print_tally(run: Run, console: Console) -> None:
+    """Not a rich table, which would fold a long name such as a microkernel's."""
+    rows = {printable(backend_label(run, name)): counts for name, counts in run.tally().items()}
+    width = max(map(len, ["backend", *rows]))
+    heads = {column: f"  {column:>7}" for column in COLUMNS}
+    console.print("backend".ljust(width) + "".join(heads.values()), style="dim")
+    for label, counts in rows.items():
+        cells = ((f"{n:>{len(heads[column])},}", _COLUMN_STYLES[column] if n else "dim") for column, n in counts.items())
+        console.print(Text.assemble(label.ljust(width), *cells))
 
 
 def _print_unsupported(run: Run, console: Console) -> None:

@@ -41,7 +41,7 @@ def connect(url: str) -> "Client":
     except ImportError:
         raise InputError("--scheduler needs Dask; install kernelgate's `dask` extra") from None
     try:
-        return Client(url, timeout=_CONNECT_SECONDS, set_as_default=False)
+        return Client(url, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach the Dask scheduler {url}: {error}") from None
 
