@@ -47,6 +47,11 @@ known:
     status: crash
     example: {mode: cubic, dtype: uint8, input: {shape: [2, 3, 30, 1], strides: [90, 30, 1, 30]}, scale: [0.3562, 1.3]}
 
+  - reason: uint8 filters step through rows by the column stride when the input is 1 wide
+    when: {op: resize, dtype: uint8, mode: [linear, cubic, lanczos3], input_width: 1, strides: [rows, positive, any]}
+    max_error: 255
+    example: {dtype: uint8, layout: NHWC, input: {shape: [1, 10, 1, 2], strides: [20, 2, 0, 1]}, size: [3, 2]}
+
   - reason: the backward of area adds up in 16 bits, and stops growing
     when:
       - {op: resize_backward, mode: area, dtype: [float16, bfloat16], height_ratio: {above: 1}}

@@ -95,7 +95,10 @@ def _print_tally(run: Run, console: Console) -> None:
     heads = {column: f"  {column:>7}" for column in COLUMNS}
     console.print("backend".ljust(width) + "".join(heads.values()), style="dim")
     for label, counts in rows.items():
-        cells = ((f"{n:>{len(heads[column])},}", _COLUMN_STYLES[column] if n else "dim") for column, n in counts.items())
+        cells = (
+            (f"{n:>{len(heads[column])},}", _COLUMN_STYLES[column] if n else "dim")
+            for column, n in counts.items()
+        )
         console.print(Text.assemble(label.ljust(width), *cells))
 
 
