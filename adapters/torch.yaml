@@ -29,6 +29,12 @@ known:
     max_error: 72
     example: {mode: cubic, dtype: uint8, input: {values: [[0, 0], [0, 255]]}, size: [1, 3]}
 
+  # Its declared precision allows for this, but a stated tolerance need not.
+  - reason: uint8 linear rounds halves up in both passes, so it is up to half a step too bright
+    when: {op: resize, dtype: uint8, mode: linear, stated_tolerance: true}
+    max_error: 1
+    example: {dtype: uint8, input: {values: [[0, 1], [0, 0]]}, size: [1, 1], tolerance: {max_avg_error: 0.4}}
+
   - reason: uint8 NCHW with 3 channels fails an internal assertion when resized to 1x1
     when: {op: resize, dtype: uint8, mode: [linear, cubic, lanczos3], layout: NCHW, channels: 3, output_height: 1, output_width: 1}
     status: error

@@ -186,6 +186,11 @@ def test_config_mistakes_are_named(kg, entry, message):
     assert message in kg("run", "small.yaml", status=2)
 
 
+def test_an_empty_config_does_not_fall_back_to_the_stock_libraries(kg):
+    kg.write("kernelgate.yaml", "")
+    assert "kernelgate.yaml:1: the file is empty" in kg("run", status=2)
+
+
 def test_a_glob_makes_a_backend_of_each_microkernel(kg):
     kg.write(
         "uk.c",

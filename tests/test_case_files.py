@@ -140,6 +140,19 @@ def test_mistakes_are_named_with_their_line(load, fields, message):
     assert message in str(refused.value)
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("cases:\n\t- {}", ":2: not valid YAML: indent with spaces"),
+        ("```yaml\ncases: []", ":1: not valid YAML: remove this Markdown fence"),
+        ("version:\u00a01\ncases: []", ":1: not valid YAML: replace the no-break space"),
+    ],
+)
+def test_typing_slips_are_named(load, text, message):
+    with pytest.raises(InputError, match=message):
+        load(text.encode())
+
+
 def test_all_mistakes_come_at_once(load):
     with pytest.raises(InputError) as refused:
         load(f"cases:\n- {{{PLAIN}, mode: a}}\n- {{{PLAIN}, layout: NCHW4}}\n- {{{PLAIN}, b: 1}}")

@@ -175,10 +175,12 @@ def read_model(path: Path, model: type[Model]) -> Model:
         raise InputError(f"{path}: no such file")
     problems = Problems(str(path))
     root = read_document(path, problems)
+    if root.value is None:  # or a truncated config would quietly check the stock libraries
+        raise problems.fatal(1, "the file is empty")
     if isinstance(root.value, dict):
         root.value = {key: node for key, node in root.value.items() if not is_extension(key)}
     try:
-        loaded = model.model_validate(_or_empty(_plain_with_typed_options(root)))
+        loaded = model.model_validate(_plain_with_typed_options(root))
     except ValidationError as error:
         for line, message in describe(error, root, "", model):
             problems.add(line, message)

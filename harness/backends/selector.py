@@ -20,7 +20,9 @@ _TRAITS: dict[str, Any] = {
     **{key: FIELDS[key].annotation for key in ("op", "name", *sorted(_SETTINGS))},
     **dict.fromkeys(_SIZES, int),
     **dict.fromkeys(("height_ratio", "width_ratio", "overshoot", "magnitude"), Number),
-    **dict.fromkeys(("scale", "height_scale_differs", "width_scale_differs", "pole"), bool),
+    **dict.fromkeys(
+        ("scale", "height_scale_differs", "width_scale_differs", "pole", "stated_tolerance"), bool
+    ),
     "strides": word(StrideClass),
     "matrix_dtype": word(DType),
 }

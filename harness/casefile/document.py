@@ -4,6 +4,7 @@ Scalars stay text until a field's type reads them. That is why `1e-3` is a numbe
 name and `010` is ten, none of which holds in YAML 1.1.
 """
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -18,6 +19,11 @@ MAX_ALIASED_NODES = 1_000_000
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _HARMLESS_TAGS = ("str", "int", "float", "bool", "null", "seq", "map")
+_TYPING_SLIPS = {
+    rb"^ *\t": "indent with spaces, not tabs",
+    rb"^```": "remove this Markdown fence",
+    rb"\xc2\xa0": "replace the no-break space with a plain one",
+}
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 Plain: TypeAlias = "str | list[Plain] | dict[str, Plain] | None"
@@ -121,8 +127,12 @@ def _syntax_error(error: yaml.MarkedYAMLError, data: bytes, problems: Problems) 
     message = f"not valid YAML: {error.problem}"
     if error.context and error.context_mark:
         message += f" ({error.context} that starts on line {error.context_mark.line + 1})"
-    if any(text.lstrip(b" ").startswith(b"\t") for text in data.split(b"\n")[line - 1 : line]):
-        message = "not valid YAML: indent with spaces, not tabs"
+    lines = data.split(b"\n")
+    for pattern, hint in _TYPING_SLIPS.items():
+        # The parser often stumbles one line after the slip.
+        for number in range(max(line - 1, 1), min(line, len(lines)) + 1):
+            if re.search(pattern, lines[number - 1]):
+                return problems.fatal(number, f"not valid YAML: {hint}")
     return problems.fatal(line, message)
 
 

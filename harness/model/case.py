@@ -180,6 +180,7 @@ class Case(ABC):
             **{key: fields[key] for key in self.defaults() if self.applies(key, fields)},
             "op": self.op,
             "name": self.name,
+            "stated_tolerance": self.tolerance is not None,
             "batch": result.n,
             "channels": result.c,
             "input_height": source.h,
