@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 import tracemalloc
 from pathlib import Path
 
@@ -18,6 +19,7 @@ import numpy as np
 from kernelgate.casefile.loader import load_suite, suite_of_mappings
 from kernelgate.checker.compare import Judge
 from kernelgate.checker.expected import Tile, chunk_indices
+from kernelgate.model.case import Case
 
 HERE = Path(__file__).parent
 BASE = HERE.parent / "tests" / "kernels" / "base.c"
@@ -43,33 +45,36 @@ def best(*command: object, runs: int = 2) -> float:
 def compare() -> None:
     """26M float32 values against an array of expected ones."""
     [case] = suite_of_mappings([{"input": {"shape": [1, 100, 1, 1]}, "size": [512, 512]}]).values()
-    expected = np.random.default_rng(0).random(case.output.shape, np.float32)
-    got = expected * np.float32(1 + 2e-7)
+    for high in (1, 255):
+        print(f"  values below {high}")
+        expected = high * np.random.default_rng(0).random(case.output.shape, np.float32)
+        compare_arrays(case, expected * np.float32(1 + 2e-7), expected, limit=1e-5 * high)
+
+
+def compare_arrays(case: Case, got: np.ndarray, expected: np.ndarray, limit: float) -> None:
     planes = case.layout.planes(expected)
 
-    def ours() -> None:
+    def kernelgate() -> None:
         regions = (
             (*index, *(slice(0, n) for n in planes.shape[len(index) :]))
             for index in chunk_indices(planes.shape)
         )
-        tiles = (Tile(region, planes[region].astype(np.float64), 1e-5) for region in regions)
+        tiles = (Tile(region, planes[region].astype(np.float64), limit) for region in regions)
         assert Judge(case, None).compare(tiles, got).passed
 
-    def theirs() -> None:
-        np.testing.assert_allclose(got, expected, rtol=0, atol=1e-5)
+    def assert_allclose() -> None:
+        np.testing.assert_allclose(got, expected, rtol=0, atol=limit)
 
-    times = {function: [] for function in (ours, theirs)}
-    for function in (ours, theirs) * 5:
-        started = time.perf_counter()
-        function()
-        times[function].append(time.perf_counter() - started)
-    for function, name in ((ours, "kernelgate"), (theirs, "assert_allclose")):
+    times = {kernelgate: [], assert_allclose: []}
+    for function in [*times] * 7:
+        times[function].append(timeit.timeit(function, number=1))
+    for function, seconds in times.items():
         tracemalloc.start()
         function()
         extra = tracemalloc.get_traced_memory()[1] / 2**20
-        print(f"  {name}: {min(times[function]):.3f} s, {extra:.0f} MiB extra")
         tracemalloc.stop()
-    print(f"  ratio {min(times[theirs]) / min(times[ours]):.1f}x")
+        print(f"    {function.__name__}: {min(seconds):.3f} s, {extra:.0f} MiB extra")
+    print(f"    ratio {min(times[assert_allclose]) / min(times[kernelgate]):.1f}x")
 
 
 def suite() -> None:

@@ -57,7 +57,8 @@ def run_cases(
     from .diagnosis.stage import Diagnose
     from .reports.folder import save_run
     from .reports.terminal import print_headline, print_summary
-    from .results.run import Run, available_cores
+    from .results.machine import available_cores
+    from .results.run import Run
     from .runner.fleet import Fleet
     from .runner.session import Session
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernelgate.results.run import available_cores
+from kernelgate.results.machine import available_cores
 
 CASE = "input: {shape: [1, 1, 10, 10]}, size: [20, 20]"
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..model.case import Case
 from ..model.rules import Bench
+from ..results.machine import available_cores
 from ..results.result import Diagnosis, Failure, Result, Status, Verdict
-from ..results.run import available_cores
 from ..runner.checking import Checking, Record
 from ..runner.messages import Ending
 from ..runner.pool import ending_result

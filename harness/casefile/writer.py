@@ -21,8 +21,7 @@ def case_fields(
         key: getattr(case, key) for key in ("name", "op", "mode", "dtype", "layout")
     }
     if defaults:
-        held = vars(case)
-        flat |= {key: held[key] for key in case.defaults() if case.applies(key, held)}
+        flat |= case.effective_settings()
     for name, tensor in (*case.operands.items(), ("output", case.output)):
         if f"{name}.shape" in case.operand_fields:
             flat[f"{name}.shape"] = tensor.shape
@@ -37,7 +36,7 @@ def case_fields(
                 value = literal_numbers(tensor)
             else:
                 key, value = ("file", value.file) if value.file else ("digest", value.digest)
-        (nested.setdefault(parent, {}) if parent else nested)[key] = _plain(value)
+        (nested.setdefault(parent, {}) if parent else nested)[key] = value
     if case.tags:
         nested["tags"] = list(case.tags)
     for key, rules in (("tolerance", case.tolerance), ("bench", case.bench)):

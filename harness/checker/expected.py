@@ -15,6 +15,9 @@ Region: TypeAlias = tuple[slice, slice, slice, slice, slice]
 
 # Elements that are worked on at once. This bounds the extra memory, and fits a processor's cache.
 TILE_ELEMENTS = 1 << 15
+# Once it has freed a block this large, glibc keeps as much heap in hand. Until then it gives each
+# tile's temporaries back to the system, and faulting them in again costs a third of a comparison.
+np.empty(16 * TILE_ELEMENTS)
 
 FLOAT32_UNIT = 2.0**-24
 

@@ -76,6 +76,7 @@ def main() -> None:
         status = _refuse(str(error))
     except OSError as error:
         status = _refuse(f"{os.fsdecode(error.filename or 'the system')}: {error.strerror}")
+    gc.freeze()  # or leaving would walk all those objects once more
     sys.exit(status)
 
 

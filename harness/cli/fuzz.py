@@ -83,7 +83,6 @@ def _keep(session: Session, records: Iterable[Record]) -> list[Record]:
         if room[result.fails_gate] and result.case not in kept:
             room[result.fails_gate] -= 1
             kept[result.case] = record
-            session.describe_cases({result.case: record.case})
             session.add(record)
     if result:
         session.run.notes.append(

@@ -8,7 +8,7 @@ import click
 from pydantic import ByteSize, TypeAdapter, ValidationError
 
 from ..casefile.loader import DEFAULT_MAX_BYTES
-from ..results.run import available_cores
+from ..results.machine import available_cores
 from ..runner.fleet import DEFAULT_TIMEOUT
 
 DEFAULT_OUT = Path("reports/latest")

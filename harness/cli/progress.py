@@ -5,8 +5,6 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from ..reports.terminal import make_console
-
 T = TypeVar("T")
 
 _SECONDS_BETWEEN_LINES = 10
@@ -18,6 +16,8 @@ def show_progress(items: Iterable[T], label: str, total: int | None) -> Iterator
 
 def _bar(items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    from ..reports.terminal import make_console
 
     name = TextColumn("{task.description}", markup=False)
     columns = (name, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())

@@ -16,7 +16,6 @@ from ..results.shards import shard_of, suite_digest
 from ..runner.checking import Checking, Record
 from ..runner.session import Session, Stage
 from . import options
-from .conclude import conclude
 from .progress import show_progress
 from .request import Request
 
@@ -75,6 +74,8 @@ def run_command(
         stages.append(note_ruled)
     other_fleet = request.fleet([against], scheduler) if against else nullcontext()
     with request.fleet(scheduler=scheduler) as fleet, other_fleet as other:
+        from .conclude import conclude  # slow, so it waits until the hosts are importing too
+
         suite, run = request.suite(sources), request.new_run("run", against)
         if shard:
             run.shard = Shard(

@@ -52,9 +52,9 @@ class Profile:
 def _field_facts(case: Case) -> Iterator[str]:
     held = vars(case)
     yield f"op {case.op}"
-    for key in case.declared_defaults():
-        if key not in _UNREMARKABLE and held[key] is not False and case.applies(key, held):
-            yield f"{key} {id_text(held[key])}"
+    for key, value in case.effective_settings().items():
+        if key not in _UNREMARKABLE and value is not False:
+            yield f"{key} {id_text(value)}"
     dtype = case.dtype
     yield "an integer dtype" if dtype.is_integer else "a float dtype"
     yield f"{8 * dtype.storage.itemsize}-bit elements"

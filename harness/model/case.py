@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from dataclasses import fields as dataclass_fields
-from functools import cache
+from functools import cache, lru_cache
 from random import Random
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
@@ -13,7 +13,7 @@ from .dtypes import Array, DType
 from .layouts import Extent, Layout
 from .rival import Rival
 from .rules import Bench, Precision, Tolerance
-from .strides import StrideClass, classify
+from .strides import StrideClass, classify, most_general
 from .tensor import Literal, Tensor
 from .words import Fill, MatrixFill, Mode, Op, Rounding
 
@@ -153,6 +153,16 @@ class Case(ABC):
         """Each setting's value when it is not written."""
         return self.declared_defaults()
 
+    def effective_settings(self) -> Mapping[str, Any]:
+        """The value of each scalar setting that has an effect on this case."""
+        return self._effective(*(getattr(self, key) for key in self.declared_defaults()))
+
+    @classmethod
+    @lru_cache(maxsize=4096, typed=True)
+    def _effective(cls, *values: Any) -> Mapping[str, Any]:
+        fields = dict(zip(cls.declared_defaults(), values, strict=True))
+        return {key: value for key, value in fields.items() if cls.applies(key, fields)}
+
     def settings(self) -> dict[str, Any]:
         """The fields that are not at their default, by dotted path."""
         chosen = {
@@ -174,10 +184,9 @@ class Case(ABC):
 
     def traits(self) -> dict[str, Any]:
         """What `supports` and `when` can ask about this case. Fields without effect are absent."""
-        fields = vars(self)
         source, result = self.input_extent, self.output_extent
         return {
-            **{key: fields[key] for key in self.defaults() if self.applies(key, fields)},
+            **self.effective_settings(),
             "op": self.op,
             "name": self.name,
             "stated_tolerance": self.tolerance is not None,
@@ -195,8 +204,8 @@ class Case(ABC):
         return {}
 
     def stride_class(self) -> StrideClass:
-        classes = {classify(t.shape, t.strides, self.layout) for t in (self.input, self.output)}
-        return max(classes, key=list(StrideClass).index)
+        images = (self.input, self.output)
+        return most_general(classify(each.shape, each.strides, self.layout) for each in images)
 
 
 def id_text(value: object) -> str:

@@ -1,5 +1,6 @@
 """Stride arithmetic, and the named patterns that fit any shape and layout."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from math import prod
 
@@ -16,6 +17,13 @@ class StrideClass(Word):
     ROWS = "rows"
     POSITIVE = "positive"
     ANY = "any"
+
+
+_GENERALITY = {kind: place for place, kind in enumerate(StrideClass)}
+
+
+def most_general(classes: Iterable[StrideClass]) -> StrideClass:
+    return max(classes, key=_GENERALITY.__getitem__)
 
 
 class StridePattern(Word):

@@ -1,9 +1,12 @@
 """report.html: one file that works offline. Its first screen needs no script."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2.bccache import Bucket, BytecodeCache, FileSystemBytecodeCache
 
+from ..files import cache_folder
 from ..results.findings import findings, known_deviations
 from ..results.run import COLUMNS, Run
 from ..text import counted
@@ -17,9 +20,22 @@ _MOST_CARDS = 40
 _MOST_CHARTS = 300
 
 
+class _CompiledPages(BytecodeCache):
+    """Compiling the page takes longer than a small run. A cache that fails is passed by."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(Exception):
+            FileSystemBytecodeCache(str(cache_folder())).load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(Exception):
+            FileSystemBytecodeCache(str(cache_folder())).dump_bytecode(bucket)
+
+
 def render_html(run: Run) -> str:
     environment = Environment(
         loader=FileSystemLoader(_PAGE),
+        bytecode_cache=_CompiledPages(),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -7,11 +7,13 @@ from math import isfinite
 from typing import Any
 
 from ..model.layouts import Layout
-from ..model.strides import StrideClass, classify
+from ..model.strides import StrideClass, classify, most_general
 from ..results.result import Result
 from ..results.run import Run, column
 
 FACETS = ("op", "mode", "dtype", "layout", "strides")
+# A later release may save a layout that is not among these.
+_LAYOUTS = {str(layout): layout for layout in Layout}
 
 
 def facets_of(fields: dict[str, Any]) -> tuple[str, ...]:
@@ -26,10 +28,10 @@ def _stride_class(fields: dict[str, Any]) -> str:
     classes = [StrideClass.DENSE]
     for name in ("input", "output", "matrix"):
         tensor = fields.get(name, {})
-        if "strides" in tensor and fields.get("layout") in list(Layout):
-            layout = Layout.HWC if name == "matrix" else Layout(fields["layout"])
+        if "strides" in tensor and (layout := _LAYOUTS.get(fields.get("layout", ""))):
+            layout = Layout.HWC if name == "matrix" else layout
             classes.append(classify(tuple(tensor["shape"]), tuple(tensor["strides"]), layout))
-    return max(classes, key=list(StrideClass).index).value
+    return str(most_general(classes))
 
 
 def support_matrix(

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
+from ..results.encoding import dumps
 from ..results.findings import Finding, cause
 from ..results.result import Result
-from ..results.run import Run, column, dumps
+from ..results.run import Run, column
 from .overview import FACETS
 
 PAGE_CASES = 500

@@ -35,6 +35,10 @@ class Verdict(Word):
     LOST = "lost"
 
 
+_NOT_FAILURES = frozenset((Status.PASS, Status.UNSUPPORTED))
+_GREEN = frozenset((Verdict.OK, Verdict.KNOWN))
+
+
 @dataclass(frozen=True)
 class Diagnosis:
     summary: str
@@ -75,11 +79,11 @@ class Result:
 
     @property
     def is_failure(self) -> bool:
-        return self.status not in (Status.PASS, Status.UNSUPPORTED)
+        return self.status not in _NOT_FAILURES
 
     @property
     def fails_gate(self) -> bool:
-        return self.verdict not in (Verdict.OK, Verdict.KNOWN)
+        return self.verdict not in _GREEN
 
     @property
     def is_unexpected_failure(self) -> bool:

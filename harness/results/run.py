@@ -1,43 +1,22 @@
 """A run, as results.json holds it. Every report is a function of this alone."""
 
 import json
-import os
-import platform
-import sys
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, is_dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cache
-from math import isfinite
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
+from pydantic import TypeAdapter, ValidationError
 
 from ..errors import InputError
 from ..text import counted
-from ..version import VERSION
+from .encoding import dumps
 from .result import Result, Status, Verdict
 
 FORMAT = 1
 RESULTS_FILE = "results.json"
 REPRO_FOLDER = "repro"
-
-# The keys that every result has, even when they are null.
-_ALWAYS_WRITTEN = frozenset(
-    (
-        "failure",
-        "reason",
-        "max_error",
-        "avg_error",
-        "biased_error",
-        "limits",
-        "via",
-        "output_digest",
-        "diagnosis",
-        "timing",
-    )
-)
 
 
 @dataclass(kw_only=True)
@@ -128,9 +107,9 @@ class Run:
 
     @property
     def exit_status(self) -> int:
-        return (
-            2 if self.why_no_verdict() else int(any(result.fails_gate for result in self.results))
-        )
+        if self.why_no_verdict():
+            return 2
+        return int(any(result.fails_gate for result in self.results))
 
     def tally(self) -> dict[str, dict[str, int]]:
         """For each backend, how many results fall in each column of a summary."""
@@ -141,24 +120,19 @@ class Run:
 
     def to_json(self) -> str:
         """One case or result a line, so that the file can be searched and compared."""
-        lines = []
-        for key, value in vars(self).items():
-            if key == "cases":
-                body = (
-                    "{\n" + ",\n".join(f"{dumps(k)}: {dumps(v)}" for k, v in value.items()) + "\n}"
-                )
-            elif key in ("results", "pictures"):
-                body = "[\n" + ",\n".join(map(dumps, value)) + "\n]"
-            else:
-                body = dumps(value)
-            lines.append(f'"{key}": {body}')
-        return "{\n" + ",\n".join(lines) + "\n}\n"
+        cases = ",\n".join(f"{dumps(key)}: {dumps(case)}" for key, case in self.cases.items())
+        results, pictures = (",\n".join(map(dumps, each)) for each in (self.results, self.pictures))
+        long = {
+            "cases": f"{{\n{cases}\n}}",
+            "results": f"[\n{results}\n]",
+            "pictures": f"[\n{pictures}\n]",
+        }
+        entries = (f'"{key}": {long.get(key) or dumps(item)}' for key, item in vars(self).items())
+        return "{\n" + ",\n".join(entries) + "\n}\n"
 
     @classmethod
     def load(cls, place: Path) -> Self:
         """Read a run's folder, or its results.json. Keys that this release lacks are skipped."""
-        from pydantic import TypeAdapter, ValidationError
-
         path = place / RESULTS_FILE if place.is_dir() else place
         try:
             saved = json.loads(path.read_bytes())
@@ -191,54 +165,3 @@ def column(result: Result) -> str:
     if result.status == Status.PASS:
         return "converted" if result.via else "pass"
     return "unsupported"
-
-
-def this_installation() -> dict[str, str]:
-    return {"kernelgate": VERSION, "python": sys.version.split()[0], "numpy": np.__version__}
-
-
-def this_machine() -> dict[str, Any]:
-    cpu_info = Path("/proc/cpuinfo")
-    lines = cpu_info.read_text().splitlines() if cpu_info.exists() else []
-    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return {
-        "system": platform.system(),
-        "architecture": platform.machine(),
-        "processor": next(names, platform.machine()),
-        "cores": available_cores(),
-    }
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@cache
-def _keys(record: type) -> tuple[str, ...]:
-    return tuple(each.name for each in fields(record))
-
-
-def _as_mapping(record: Any) -> dict[str, Any]:
-    values = ((key, getattr(record, key)) for key in _keys(record.__class__))
-    return {key: value for key, value in values if value is not None or key in _ALWAYS_WRITTEN}
-
-
-_ENCODER = json.JSONEncoder(allow_nan=False, default=_as_mapping)
-
-
-def dumps(value: object) -> str:
-    try:
-        return _ENCODER.encode(value)
-    except ValueError:
-        return _ENCODER.encode(finite(value))
-
-
-def finite(value: Any) -> Any:
-    """Strict JSON has no NaN or infinity, so they become null."""
-    if is_dataclass(value):
-        value = _as_mapping(value)
-    if isinstance(value, Mapping):
-        return {key: finite(item) for key, item in value.items()}
-    if isinstance(value, Iterable) and not isinstance(value, str):
-        return [finite(item) for item in value]
-    return None if isinstance(value, float) and not isfinite(value) else value

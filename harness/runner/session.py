@@ -12,8 +12,10 @@ from ..backends.backend import Backend
 from ..casefile.loader import Suite
 from ..casefile.writer import case_fields
 from ..gate.baseline import Baseline
+from ..model.case import Case
+from ..results.machine import this_installation, this_machine
 from ..results.pictures import picture_size, trim_pictures
-from ..results.run import BackendInfo, Pictures, Run, this_installation, this_machine
+from ..results.run import BackendInfo, Pictures, Run
 from .against import produce_outputs
 from .checking import Checking, Record, StandIn
 from .pool import Pool
@@ -49,15 +51,18 @@ class Session:
     def __post_init__(self) -> None:
         self._picture_room = _HELD_PICTURE_BYTES
         self.run.versions, self.run.machine = this_installation(), this_machine()
-        self.describe_cases(self.suite)
+        self._as_written = self.suite
+        # Each is filled in with its first result, while the workers are busy with the next.
+        self.run.cases = {case_id: {} for case_id in self.suite}
         if self.run.seed:
             self.suite = {
                 i: case.but(seed=case.seed + self.run.seed) for i, case in self.suite.items()
             }
 
-    def describe_cases(self, suite: Suite) -> None:
-        for case_id, case in suite.items():
-            self.run.cases[case_id] = case_fields(case, defaults=True, most_values=_SAVED_VALUES)
+    def _describe(self, case_id: str, case: Case) -> None:
+        if not self.run.cases.get(case_id):
+            written = self._as_written.get(case_id, case)
+            self.run.cases[case_id] = case_fields(written, defaults=True, most_values=_SAVED_VALUES)
 
     @contextmanager
     def recording(self) -> Iterator[None]:
@@ -67,6 +72,8 @@ class Session:
             yield
         except KeyboardInterrupt:
             self.run.complete, self.run.interrupted = False, True
+        for case_id, case in self.suite.items():
+            self._describe(case_id, case)
         self.run.seconds = round(time.monotonic() - started, 2)
         places = {key: place for place, key in enumerate([*self.run.backends, *self.run.cases])}
         self.run.results.sort(key=lambda result: (places[result.backend], places[result.case]))
@@ -124,6 +131,7 @@ class Session:
 
     def add(self, record: Record) -> None:
         result = record.result
+        self._describe(result.case, record.case)
         self.run.results.append(result)
         if record.evidence:
             pictures = Pictures(

@@ -1,0 +1,131 @@
+"""Judges each element of a tile: its error, and whether its limit allows that."""
+
+from dataclasses import dataclass, replace
+from math import inf, isfinite
+
+import numpy as np
+
+from ..model.dtypes import Array, DType
+from ..model.rules import Tolerance
+from ..model.words import Rounding
+from .expected import Tile
+from .rounding import storable_range
+
+
+@dataclass(slots=True)
+class Judged:
+    got: Array
+    # For each element, the right value that is nearest to it.
+    closest: Array
+    error: Array
+    # The error without its sign, and the largest of those.
+    size: Array
+    largest: float
+    # None where every element is right.
+    wrong: Array | None = None
+
+
+@dataclass(frozen=True)
+class ElementRules:
+    """Without a `tolerance`, a tile's own slack is the limit. Call with NumPy's warnings off."""
+
+    dtype: DType
+    rounding: Rounding
+    tolerance: Tolerance | None
+
+    def judge(self, tile: Tile, got: Array) -> Judged:
+        return self._against(tile.closest_to(got), got, tile.slack)
+
+    def judge_by_stand_in(self, tile: Tile, got: Array, given: Array) -> Judged:
+        """Where the stand-in made a choice that the reference leaves open, any choice is right."""
+        ours, theirs = self.judge(tile, got), self.judge(tile, given)
+        agrees = np.ones(got.shape, np.bool_) if theirs.wrong is None else ~theirs.wrong
+        open_choice = agrees & (theirs.closest != ours.closest)
+        literal = self._against(np.where(open_choice, ours.closest, given), got, tile.slack)
+        if literal.wrong is None or self.tolerance is not None:
+            return literal
+        unexcused = ~agrees if ours.wrong is None else ~agrees | ours.wrong
+        return replace(literal, wrong=_if_any(literal.wrong & unexcused))
+
+    def accepted(self, closest: Array, slack: Array | float) -> tuple[Array, Array]:
+        """The lowest and highest stored value that the derived limits allow."""
+        return storable_range(closest, slack, self.dtype, self.rounding)
+
+    def allowance(self, tile: Tile, got: Array) -> Array:
+        """How far each element may lie from its right value."""
+        size = np.abs(got)
+        allowed: Array = tile.slack + self.dtype.rounding_error(1.0) * size
+        if rules := self.tolerance:
+            allowed += max(rules.stated().values()) * np.maximum(size, 1) + (rules.atol or 0)
+        return allowed
+
+    def _against(self, closest: Array, got: Array, slack: Array | float) -> Judged:
+        difference = self._steps_off(closest, got) if self.dtype.is_integer else got - closest
+        distance = np.abs(difference)
+        farthest = float(distance.max())
+        judged = Judged(got, closest, difference, distance, farthest)
+        if farthest == 0:
+            return judged
+        if not self.dtype.is_integer:
+            _make_relative(judged)
+        if not isfinite(judged.largest):
+            self._settle_non_finite(judged, difference, slack)
+            distance = np.where(np.isfinite(difference), distance, judged.size)
+        if self.tolerance:
+            judged.wrong = _over_stated_limits(self.tolerance, judged, difference, distance)
+        elif self.dtype.is_integer:
+            judged.wrong = self._outside_slack(judged, distance != 0, slack)
+        elif isinstance(slack, np.ndarray) or not farthest <= slack:
+            judged.wrong = self._outside_slack(judged, distance > slack, slack)
+        return judged
+
+    def _steps_off(self, closest: Array, got: Array) -> Array:
+        to_nearest = self.rounding is not Rounding.TRUNCATE
+        reach = 0.5 if self.rounding is Rounding.NEAREST else 0.4999
+        if to_nearest and np.abs(got - closest).max() <= reach:
+            return np.zeros(got.shape)
+        low, high = self.accepted(closest, 0.0)
+        steps: Array = got - np.minimum(np.maximum(got, low), high)
+        return steps
+
+    def _settle_non_finite(self, judged: Judged, difference: Array, slack: Array | float) -> None:
+        """An expected NaN or overflow has no error, and any other has an infinite one."""
+        got, closest = judged.got, judged.closest
+        low, high = self.accepted(closest, slack)
+        expected = (np.isnan(got) & np.isnan(closest)) | ((low <= got) & (got <= high))
+        judged.error = np.where(np.isfinite(difference), judged.error, np.where(expected, 0.0, inf))
+        judged.size = np.abs(judged.error)
+        judged.largest = float(judged.size.max())
+
+    def _outside_slack(self, judged: Judged, suspect: Array, slack: Array | float) -> Array | None:
+        """Rounding is monotonic, so an element within the slack needs no closer look."""
+        if not suspect.any():
+            return None
+        low, high = self.accepted(judged.closest, slack)
+        return _if_any(suspect & ~((low <= judged.got) & (judged.got <= high)))
+
+
+def _make_relative(judged: Judged) -> None:
+    """Divide differences by max(|expected|, |got|, 1), which for most data is 1 throughout."""
+    room = 1 - judged.largest
+    if judged.got.max() <= room and judged.got.min() >= -room:
+        return
+    scale, scratch = np.abs(judged.got), np.abs(judged.closest)
+    np.maximum(np.maximum(scale, scratch, out=scale), 1.0, out=scale)
+    judged.error = np.divide(judged.error, scale, out=scale)
+    judged.size = np.abs(judged.error, out=scratch)
+    judged.largest = float(judged.size.max())
+
+
+def _over_stated_limits(
+    rules: Tolerance, judged: Judged, difference: Array, distance: Array
+) -> Array | None:
+    wrong = np.isinf(judged.size) if rules.epsilon is None else judged.size > rules.epsilon
+    if rules.atol is not None or rules.rtol is not None:
+        expected = judged.got - difference  # for an integer, the rounded one
+        wrong |= distance > (rules.atol or 0) + (rules.rtol or 0) * np.abs(expected)
+    return _if_any(wrong)
+
+
+def _if_any(mask: Array) -> Array | None:
+    return mask if mask.any() else None

@@ -1,0 +1,45 @@
+"""Strict JSON for a run's records."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, is_dataclass
+from functools import cache
+from math import isfinite
+from typing import Any
+
+# The keys that every result has, even when they are null.
+_ALWAYS_WRITTEN = frozenset(
+    {"failure", "reason", "diagnosis", "timing", "via", "output_digest"}
+    | {"max_error", "avg_error", "biased_error", "limits"}
+)
+
+
+@cache
+def _keys(record: type) -> tuple[str, ...]:
+    return tuple(each.name for each in fields(record))
+
+
+def _as_mapping(record: Any) -> dict[str, Any]:
+    values = ((key, getattr(record, key)) for key in _keys(record.__class__))
+    return {key: value for key, value in values if value is not None or key in _ALWAYS_WRITTEN}
+
+
+_ENCODER = json.JSONEncoder(allow_nan=False, default=_as_mapping)
+
+
+def dumps(value: object) -> str:
+    try:
+        return _ENCODER.encode(value)
+    except ValueError:
+        return _ENCODER.encode(_finite(value))
+
+
+def _finite(value: Any) -> Any:
+    """Strict JSON has no NaN or infinity, so they become null."""
+    if is_dataclass(value):
+        value = _as_mapping(value)
+    if isinstance(value, Mapping):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not isfinite(value) else value
