@@ -5,12 +5,14 @@ sources:
   - native/ibilinear.c
   - native/resize.c
   - native/resize_bytes.c
+  - native/resize_halve.c
   - native/resize_nearest.c
   - native/resize_separable.c
   - native/rows.c
   - native/taps.c
   - native/threads.c
   - native/warp.c
+  - native/warp_bytes.c
   - native/warp_linear.c
   - native/warp_tile.c
 microkernels:

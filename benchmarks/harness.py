@@ -18,7 +18,8 @@ import numpy as np
 
 from kernelgate.casefile.loader import load_suite, suite_of_mappings
 from kernelgate.checker.compare import Judge
-from kernelgate.checker.expected import Tile, chunk_indices
+from kernelgate.checker.expected import Tile
+from kernelgate.checker.tiling import chunk_indices
 from kernelgate.model.case import Case
 
 HERE = Path(__file__).parent

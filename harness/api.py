@@ -75,8 +75,7 @@ def run_cases(
     arguments = [os.fspath(each) for each in _as_list(backends)]
     with Fleet(arguments, project, jobs or available_cores(), timeout) as fleet:
         session = Session(loader.select(suite, [select] if select else []), run)
-        session.execute(fleet.load(), [Diagnose(Path(out or "."), [], shrink_seconds=5)])
-        run.missing = fleet.missing
+        session.execute(fleet, [Diagnose(Path(out or "."), [], shrink_seconds=5)])
     if out:
         save_run(run, Path(out))
     else:
@@ -133,7 +132,7 @@ def assert_conforms(
     function is taken for the operator `op`, or else the one it is named after, or else resize.
     """
     __tracebackhide__ = True
-    from .backends.python import script_for
+    from .backends.closures import script_for
     from .casefile.writer import yaml_text
 
     with tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:

@@ -1,4 +1,4 @@
-"""Writing files so that a failure or an interruption never loses what was there."""
+"""Finding files, and writing them so that a failure never loses what was there."""
 
 import os
 from collections.abc import Mapping
@@ -56,3 +56,9 @@ def cache_folder() -> Path:
             f"cannot make the cache {folder} ({error.strerror}); set XDG_CACHE_HOME"
         ) from None
     return folder
+
+
+def within(folder: Path, written: str) -> Path:
+    """A path from a case file or a config, which may have been typed on Windows."""
+    path = folder / Path(written).expanduser()
+    return path if path.exists() else folder / Path(written.replace("\\", "/")).expanduser()

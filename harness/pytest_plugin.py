@@ -36,6 +36,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.hookimpl(trylast=True)  # so that a conftest.py can turn it on
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("kernelgate"):
-        from .gate.pytest_items import Gatekeeper
+        from .gate.gatekeeper import Gatekeeper
 
         config.pluginmanager.register(Gatekeeper(config), "kernelgate-gatekeeper")

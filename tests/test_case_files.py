@@ -201,6 +201,13 @@ def test_uniform_floats_stay_below_their_upper_end(dtype):
     assert -1 <= values.min() < -0.99 < 0.99 < values.max() < 1
 
 
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_extreme_floats_leave_room_for_a_cubic_in_polynomial_form(dtype):
+    case = one_case(dtype=dtype, input={"shape": [1, 1, 1, 1], "fill": "extremes"}, size=[1, 1])
+    [value] = np.abs(case.dtype.unpack(case.make_inputs()["input"])).ravel()
+    assert 1e36 < value < np.finfo(np.float32).max / ((2 + 5 + 4 + 1) * 1.5)
+
+
 def test_neighbours_differ_in_one_field():
     sweeps = {"dtype": ["u8", "i8", "f32"], "threads": [1, 2], "seed": [0, 1, 2]}
     cases = suite_of_mappings([{"input": {"shape": [1, 1, 2, 2]}, "scale": 2, **sweeps}]).values()

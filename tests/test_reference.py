@@ -6,9 +6,9 @@ import pytest
 
 import kernelgate
 from kernelgate.casefile.loader import load_suite
-from kernelgate.checker import expected
 from kernelgate.checker.compare import Judge
 from kernelgate.checker.reference import reference_output
+from kernelgate.checker.tiling import TILE_ELEMENTS
 from kernelgate.model.dtypes import DType
 from kernelgate.model.rules import Precision
 from kernelgate.model.words import Coordinates, Mode
@@ -112,7 +112,7 @@ def test_tiles_cover_an_output_exactly_once():
     case = one_case(layout="NCHW4", input={"shape": [2, 3, 700, 90, 4]}, size=[150, 300])
     visits = np.zeros(case.output.shape, int)
     for tile in case.expect(case.make_inputs(), Precision()):
-        assert tile.value.size <= 2 * expected.TILE_ELEMENTS
+        assert tile.value.size <= 2 * TILE_ELEMENTS
         case.layout.planes(visits)[tile.region] += 1
     assert (visits == 1).all()
 

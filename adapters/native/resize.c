@@ -43,7 +43,8 @@ static int resize_tuned(const resize_job *job, int backward) {
   if (job->params->mode == KG_NEAREST && !backward) return resize_by_copying(job);
 #ifdef NATIVE_AVX2
   if (has_avx2() && job->params->rounding == KG_EITHER_WAY)
-    return (!backward && resize_bytes_avx2(job)) || resize_separable_avx2(job);
+    return (!backward && (resize_halve_avx2(job) || resize_bytes_avx2(job))) ||
+           resize_separable_avx2(job);
 #endif
   return 0;
 }

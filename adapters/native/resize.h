@@ -14,6 +14,7 @@ typedef struct {
 /* Each returns 1 once it has filled the output, and 0 if the job is not its kind or memory ran
  * out. All need dense rows. Copying is only for nearest, and only the last can run a backward. */
 int resize_by_copying(const resize_job *job);
+int resize_halve_avx2(const resize_job *job);
 int resize_bytes_avx2(const resize_job *job);
 int resize_separable_avx2(const resize_job *job);
 

@@ -1,12 +1,11 @@
-/* Linear warp in float, a tile at a time. Float32 planes go straight to the output. Bytes, and
- * pixels of a few lanes, pass through a row of floats. */
+/* Linear warp in float, a tile at a time. Float32 planes and dense bytes have loops of their own.
+ * Other pixels of a few lanes pass through a row of floats. */
 #include "rows.h"
 #include "threads.h"
+#include "warp_bytes.h"
 #include "warp_tile.h"
 
 #ifdef NATIVE_AVX2
-
-enum { MOST_LANES = 4 };
 
 /* The pixels at two offsets, each with its right neighbour, which is `step` elements on. */
 static AVX2_INLINE __m128 two_pairs(const void *row, const int32_t *offset, int dtype,
@@ -40,8 +39,7 @@ static AVX2_INLINE __m256 blend_pixels(const pixel_taps *taps, const void *top, 
     pairs[i] = _mm256_fmadd_ps(taps->top[i], four_pairs(top, offset, dtype, step),
                                taps->bottom[i] * four_pairs(below, offset, dtype, step));
   }
-  return _mm256_shuffle_ps(pairs[0], pairs[1], _MM_SHUFFLE(2, 0, 2, 0)) +
-         _mm256_shuffle_ps(pairs[0], pairs[1], _MM_SHUFFLE(3, 1, 3, 1)) + taps->border;
+  return sum_of_pairs(taps, pairs);
 }
 
 /* Both blends of a row return whether any result may be NaN.
@@ -99,6 +97,7 @@ static AVX2 void blend_tile(const warp_job *job, const tile *area, int64_t image
   const image_stack *in = &job->in, *out = &job->out;
   int dtype = stored_dtype(in->dtype), size = element_size(dtype);
   int is_plane = dtype == KG_FLOAT32 && in->lanes == 1 && in->column_step == 1;
+  int has_dense_bytes = size == 1 && has_dense_rows(in);
   const void *source = row_address(in, image, 0);
   char *corner = (char *)row_address(out, image, area->top) + area->left * out->lanes * size;
   float floats[TILE_WIDTH * MOST_LANES];
@@ -106,6 +105,7 @@ static AVX2 void blend_tile(const warp_job *job, const tile *area, int64_t image
     void *target = corner + y * out->row_step * size;
     float *row = is_plane ? target : floats;
     const pixel_taps *taps = area->taps[y];
+    if (has_dense_bytes && blend_byte_row(target, width, taps, source, in)) continue;
     int has_nan = is_plane            ? blend_plane_row(row, width, taps, source, in)
                   : dtype == KG_UINT8 ? blend_pixel_row(KG_UINT8, row, width, taps, source, in)
                   : dtype == KG_INT8  ? blend_pixel_row(KG_INT8, row, width, taps, source, in)

@@ -9,6 +9,7 @@
 
 /* The taps of a tile fit in the first-level cache. */
 enum { TILE_WIDTH = 256, TILE_HEIGHT = 4 };
+enum { MOST_LANES = 4 };
 
 /* Eight pixels in a row. Each blends the 2x2 square at its offset, which is always inside the
  * image, and adds its share of a constant border. Weights are pairs of left and right: first of
@@ -17,6 +18,12 @@ typedef struct {
   __m256 top[2], bottom[2], border;
   int32_t offset[VECTOR];
 } pixel_taps;
+
+/* Finishes the eight pixels, from the weighted left and right taps of each. */
+static AVX2_INLINE __m256 sum_of_pairs(const pixel_taps *taps, const __m256 pairs[2]) {
+  return _mm256_shuffle_ps(pairs[0], pairs[1], _MM_SHUFFLE(2, 0, 2, 0)) +
+         _mm256_shuffle_ps(pairs[0], pairs[1], _MM_SHUFFLE(3, 1, 3, 1)) + taps->border;
+}
 
 typedef struct {
   int64_t item, top, left, height, width;

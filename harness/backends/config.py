@@ -7,11 +7,13 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
-from ..casefile.document import Node, Problems, folded_key, is_extension, read_document
+from ..casefile.document import Node, folded_key, is_extension, read_document
 from ..casefile.fields import Text, WrittenTolerance, listify
 from ..casefile.loader import BUILTIN, CONFIG_NAMES
 from ..casefile.validation import Strict, describe, word
 from ..errors import InputError
+from ..files import within
+from ..problems import Problems
 from ..results.result import Failure, Status
 from .selector import Selectors
 
@@ -162,12 +164,6 @@ class Project:
     @property
     def baseline(self) -> Path | None:
         return within(self.folder, self.config.baseline) if self.config.baseline else None
-
-
-def within(folder: Path, written: str) -> Path:
-    """A path from a config, which may have been typed on Windows."""
-    path = folder / Path(written).expanduser()
-    return path if path.exists() else folder / Path(written.replace("\\", "/")).expanduser()
 
 
 def read_model(path: Path, model: type[Model]) -> Model:

@@ -10,13 +10,14 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 from ..errors import InputError, Unavailable, suggest
+from ..files import within
 from ..model.dtypes import DType
 from ..model.layouts import Layout
 from ..operators.ibilinear import FORMS
 from ..text import printable
 from .backend import Backend
 from .compiler import LANGUAGES, Build
-from .config import Entry, Project, read_model, within
+from .config import Entry, Project, read_model
 from .program import Program
 from .symbols import exported_functions, form_in_name, is_glob
 

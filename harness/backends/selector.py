@@ -28,18 +28,16 @@ _TRAITS: dict[str, Any] = {
 }
 _DATA_TRAITS = frozenset({"magnitude", "pole", "overshoot"})
 
-# What `supports` limits to the default unless it names the trait.
-_CONVENTIONS = (
+CONVENTIONS = (
     "coordinates",
     "nearest_rounding",
     "cubic_a",
     "antialias",
     "exclude_outside",
-    "rounding",
     "border",
-    "scale",
-    "matrix_dtype",
 )
+# What `supports` limits to the default unless it names the trait.
+_OPT_IN = (*CONVENTIONS, "rounding", "scale", "matrix_dtype")
 _PLAIN = {"scale": False, "matrix_dtype": DType.FLOAT32}
 
 
@@ -83,7 +81,7 @@ class Selector:
             traits |= case.data_traits()
         defaults = case.defaults() | _PLAIN
         # Who names borders and not their value is taken to handle any value.
-        implied = _CONVENTIONS if "border" in self.accepted else (*_CONVENTIONS, "border_value")
+        implied = _OPT_IN if "border" in self.accepted else (*_OPT_IN, "border_value")
         refused = [
             key for key in self.accepted if key in traits and not self._supports(key, traits[key])
         ]

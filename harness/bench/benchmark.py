@@ -13,8 +13,8 @@ from ..model.rules import Bench
 from ..results.machine import available_cores
 from ..results.result import Diagnosis, Failure, Result, Status, Verdict
 from ..runner.checking import Checking, Record
+from ..runner.endings import ending_result
 from ..runner.messages import Ending
-from ..runner.pool import ending_result
 from ..runner.session import Session
 from ..text import counted
 from .figures import figures, memory_bandwidth, unmeasured

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..checker.memory import Setup, Trials
+from ..checker.memory import Setup
 from ..model.case import Case
 from ..results.result import Result
 from ..runner.tasks import CALL_ERRORS, refusal
@@ -39,7 +39,7 @@ class Time:
 
     def run(self, worker: Worker) -> Samples | Result:
         data = {name: np.load(path, mmap_mode="r") for name, path in self.inputs.items()}
-        inputs, output, _ = Trials(worker.call, worker.program, self.case, data).buffers(_ALIGNED)
+        inputs, output, _ = worker.trials(self.case, data).buffers(_ALIGNED)
         gc.disable()
         wall: list[float] = []
         own: list[float] = []

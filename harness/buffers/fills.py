@@ -55,8 +55,8 @@ def _scaled(pattern: Array, tensor: Tensor) -> Array:
     if tensor.fill is Fill.IMPULSE and tensor.low is None and high > 0:
         low = 0.0
     if tensor.fill is Fill.EXTREMES and not dtype.is_integer and tensor.low is tensor.high is None:
-        # A correct kernel's sums and differences must not overflow.
-        high = min(dtype.range[1], DType.FLOAT32.range[1]) / 4
+        # A correct kernel must not overflow, and a cubic in Horner's form grows values 17-fold.
+        high = min(dtype.range[1] / 4, DType.FLOAT32.range[1] / 64)
         low = -high
     if dtype.is_integer and tensor.fill is Fill.UNIFORM:
         low, high = ceil(low), min(floor(high), dtype.range[1])

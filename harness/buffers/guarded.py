@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -18,6 +19,8 @@ _libc.mprotect.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
 _NO_ACCESS = 0
 _SMALLEST_GUARD = 1 << 20
 _LARGEST_REUSED = 1 << 18
+# From this size NumPy asks for huge pages too. They spare most of the page faults.
+_SMALLEST_HUGE = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,11 @@ class _Pages:
     def __init__(self, size: int) -> None:
         guard = size + _SMALLEST_GUARD
         flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
-        whole = np.frombuffer(mmap.mmap(-1, size + 2 * guard, flags=flags), np.uint8)
+        mapping = mmap.mmap(-1, size + 2 * guard, flags=flags)
+        if size >= _SMALLEST_HUGE:
+            with suppress(AttributeError, OSError):  # only Linux has them, and not every build
+                mapping.madvise(mmap.MADV_HUGEPAGE, guard, size)
+        whole = np.frombuffer(mapping, np.uint8)
         self.bytes = whole[guard : guard + size]
         self.address = whole.ctypes.data + guard
         self.guard = guard

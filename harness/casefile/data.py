@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..files import within
 from ..model.dtypes import Array
 from ..model.tensor import Given
 from .document import Node
@@ -35,9 +36,7 @@ def _numbers(node: Node) -> Any:
 
 def read_file(written: str, folder: Path, max_bytes: int) -> Given:
     """Raises ValueError with the cause."""
-    path = folder / Path(written).expanduser()
-    if not path.exists():
-        path = folder / written.replace("\\", "/")
+    path = within(folder, written)
     if not path.is_file():
         raise ValueError(f"there is no file {path}")
     if path.suffix.lower() != ".npy":

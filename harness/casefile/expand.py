@@ -9,8 +9,8 @@ from ..model.case import Case
 from ..model.rules import Bench
 from ..model.words import Op
 from ..operators import OPERATORS
+from ..problems import Problems
 from .blocks import Block, Row, Sweep, crossed, crossed_count, merged
-from .document import Problems
 from .fields import ALWAYS_APPLY, BENCH_KEYS
 from .parser import MAX_CASES
 

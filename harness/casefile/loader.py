@@ -11,10 +11,11 @@ from ..errors import InputError, suggest
 from ..model.case import Case
 from ..model.dtypes import Array
 from ..model.tensor import Given
+from ..problems import Problems
 from ..text import printable
 from .blocks import Sweep
 from .cache import cached
-from .document import Node, Problems, parse_document, read_document
+from .document import Node, parse_document, read_document
 from .expand import Located, expand, planned_rows
 from .parser import MAX_CASES, Parser
 from .writer import yaml_text

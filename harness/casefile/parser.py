@@ -9,9 +9,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..errors import suggest
+from ..problems import Problems
 from .blocks import Block, Sweep, range_length
 from .data import read_file, read_values
-from .document import Node, Problems, folded_key, is_extension
+from .document import Node, folded_key, is_extension
 from .fields import FIELDS, FieldType, Form, keys_under, split_dimensions
 from .pairwise import MAX_FACTORS, MAX_LEVELS
 from .validation import describe

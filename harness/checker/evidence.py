@@ -26,13 +26,11 @@ class Spread:
     first: int
     last: int
     has_even: bool
-    has_odd: bool
 
     @classmethod
     def of(cls, wrong: Array) -> "Spread":
         places = np.flatnonzero(wrong)
-        parities = bool(wrong[::2].any()), bool(wrong[1::2].any())
-        return cls(wrong.size, int(places[0]), int(places[-1]), *parities)
+        return cls(wrong.size, int(places[0]), int(places[-1]), bool(wrong[::2].any()))
 
 
 @dataclass(frozen=True)

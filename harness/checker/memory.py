@@ -10,7 +10,7 @@ from ..buffers.guarded import GuardedBuffer, Placement
 from ..model.case import Case
 from ..model.dtypes import Array, bits_of
 from ..results.result import Failure
-from .expected import chunk_indices
+from .tiling import chunk_indices
 
 # All ones is NaN in every float type, so even a read that is multiplied by zero shows. The other
 # byte makes a modest number, so that adding to it shows too.

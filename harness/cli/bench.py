@@ -29,8 +29,5 @@ def bench_command(**shared: Any) -> int:
     with request.fleet() as fleet:
         suite = request.suite(request.sources or ["builtin:bench"])
         session = Session(suite, request.new_run("bench"), progress=show_progress)
-        session.execute(
-            fleet.load(), [request.diagnosis(), benchmark.collect], finale=benchmark.measure
-        )
-        session.run.missing = fleet.missing
+        session.execute(fleet, [request.diagnosis(), benchmark.collect], finale=benchmark.measure)
     return conclude(session.run, request.out)

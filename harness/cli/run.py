@@ -91,6 +91,5 @@ def run_command(
             patient=update_baseline,
             progress=show_progress,
         )
-        session.execute(fleet.load(), stages, other.only() if other else None)
-        run.missing = fleet.missing
+        session.execute(fleet, stages, other.only() if other else None)
     return conclude(run, request.out, ledger, update=update_baseline, ruled=ruled)

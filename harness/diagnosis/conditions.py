@@ -111,16 +111,8 @@ def _facts_of_strides(name: str, shape: Shape, strides: Shape, axes: str) -> tup
         abs(stride) * length for length, stride in zip(shape[1:], strides[1:], strict=True)
     ]
     for axis, stride, inner in zip(axes, strides, [*inner_spans, 1], strict=True):
-        kind = (
-            "negative"
-            if stride < 0
-            else "zero"
-            if stride == 0
-            else "padded"
-            if stride > inner
-            else None
-        )
-        if kind:
+        if not 0 < stride <= inner:
+            kind = "padded" if stride > 0 else "negative" if stride else "zero"
             fact = f"a {kind} {_AXIS_NAMES[axis]} stride"
             facts += [fact, f"{fact} on the {name}", f"a {kind} stride"]
     return tuple(facts)

@@ -14,7 +14,8 @@ from ..model.case import Case, id_text
 from ..model.rival import Rival
 from ..model.rules import Precision
 from ..results.result import Diagnosis
-from ..runner.checking import Checking, Record, batches, spread_of
+from ..runner.batching import Cut, batches, singly, spread_of
+from ..runner.checking import Checking, Record
 from ..text import listed
 from .tasks import Fit, Hypothesis
 
@@ -55,7 +56,7 @@ def explain(checking: Checking, records: Sequence[Record]) -> dict[Hypothesis, l
         unexplained += [
             Witness(case, checking.task(case).precision)
             for case in variations
-            if not checking.why_not_run(case, case.traits())
+            if not checking.why_not_run(case)
         ]
     explained: dict[Hypothesis, list[Record]] = {}
     tried: list[Hypothesis] = []
@@ -85,11 +86,8 @@ def explain(checking: Checking, records: Sequence[Record]) -> dict[Hypothesis, l
 
 
 def _try(checking: Checking, witnesses: list[Witness], hypotheses: list[Hypothesis]) -> None:
-    open_questions = ((w, [each for each in hypotheses if each not in w.fits]) for w in witnesses)
-    _run(
-        checking,
-        [(w, Fit(w.case, w.precision, untried)) for w, untried in open_questions if untried],
-    )
+    untried = {w: [each for each in hypotheses if each not in w.fits] for w in witnesses}
+    _run(checking, {w: Fit(w.case, w.precision, some) for w, some in untried.items() if some})
 
 
 def _variations(case: Case) -> Iterable[Case]:
@@ -111,24 +109,17 @@ def _search(checking: Checking, witnesses: list[Witness]) -> list[Hypothesis]:
     chosen = list(filter(None, chain(*zip_longest(*kinds.values()))))[:_SEARCHED_PER_ROUND]
     for witness in chosen:
         witness.searched = True
-    tasks = [
-        (w, Fit(w.case, w.precision, try_pairs=place < _PAIRED_PER_ROUND))
-        for place, w in enumerate(chosen)
-    ]
-    _run(checking, tasks, alone=True)
+    paired = chosen[:_PAIRED_PER_ROUND]
+    _run(checking, {w: Fit(w.case, w.precision, try_pairs=w in paired) for w in chosen}, singly)
     return list(
         dict.fromkeys(each for witness in chosen for each, fit in witness.fits.items() if fit)
     )
 
 
-def _run(checking: Checking, tasks: list[tuple[Witness, Fit]], *, alone: bool = False) -> None:
-    witness_of = {id(task): witness for witness, task in tasks}
-    plain = [task for _, task in tasks]
-    for done in checking.pool.stream(
-        [[task] for task in plain] if alone else batches(plain, lambda task: task.case)
-    ):
+def _run(checking: Checking, tasks: dict[Witness, Fit], cut: Cut = batches) -> None:
+    for witness, done in checking.pool.map(tasks, cut):
         if isinstance(done.answer, dict):
-            witness_of[id(done.task)].fits |= done.answer
+            witness.fits |= done.answer
 
 
 def _best(

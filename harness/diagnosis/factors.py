@@ -10,7 +10,8 @@ from ..model.dtypes import DType
 from ..model.layouts import LANES, Layout
 from ..model.rules import Precision
 from ..results.result import Status
-from ..runner.checking import Checking, Record, spread_of
+from ..runner.batching import spread_of
+from ..runner.checking import Checking, Record
 
 _EXAMPLES = 4
 _ROUNDINGS = (1, 2, 4)
@@ -70,8 +71,7 @@ def cures(checking: Checking, records: Sequence[Record]) -> list[str]:
         (label, checking.task(plainer))
         for case in examples
         for label, changes in simplifications(case)
-        if (plainer := revised(case, changes))
-        and not checking.why_not_run(plainer, plainer.traits())
+        if (plainer := revised(case, changes)) and not checking.why_not_run(plainer)
     ]
     results = checking.try_alone([task for _, task in trials])
     passes: dict[str, list[bool]] = {}

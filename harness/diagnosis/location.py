@@ -1,6 +1,6 @@
 """Says where in the output the wrong values of a group of failures lie."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..checker.evidence import Evidence, Spread
 from ..runner.checking import Record
@@ -30,57 +30,45 @@ def where_errors_lie(records: Sequence[Record]) -> str | None:
     return ", ".join([*parts, *_bias(seen)]) or None
 
 
-def _along(spreads: list[Spread], noun: str) -> str | None:
-    def is_true(holds: Callable[[Spread], bool], tells: Callable[[Spread], bool]) -> bool:
-        telling = sum(holds(spread) and tells(spread) for spread in spreads)
-        return sum(map(holds, spreads)) >= _HOLDS * len(spreads) and telling >= _TELLS * len(
-            spreads
-        )
+def _is_true(verdicts: Iterable[tuple[bool, bool]]) -> bool:
+    """Takes, for each failure, whether a claim holds and whether it could have failed to."""
+    pairs = list(verdicts)
+    holding, telling = sum(holds for holds, _ in pairs), sum(map(all, pairs))
+    return holding >= _HOLDS * len(pairs) and telling >= _TELLS * len(pairs)
 
-    if is_true(lambda s: s.first == s.length - 1, lambda s: s.length > 2):
+
+def _along(spreads: list[Spread], noun: str) -> str | None:
+    if _is_true((s.first == s.length - 1, s.length > 2) for s in spreads):
         return f"in the last {noun}"
-    if is_true(lambda s: s.last == 0, lambda s: s.length > 1):
+    if _is_true((s.last == 0, s.length > 1) for s in spreads):
         return f"in the first {noun}"
-    start = min(spread.first for spread in spreads)
-    reaches_end = sum(spread.last == spread.length - 1 for spread in spreads) >= len(spreads) / 2
-    for width in _VECTOR_WIDTHS:
-        if (
-            start <= width
-            and _in_tail(spreads, width)
-            and reaches_end
-            and any(s.length > width for s in spreads)
-        ):
-            example = min((s for s in spreads if s.length > width), key=lambda s: s.length)
-            instance = f"{noun}s from {example.length // width * width} on, of {example.length}"
-            return f"in the {noun}s after the last whole group of {width} ({instance})"
+    start = min(s.first for s in spreads)
+    reaches_end = sum(s.last == s.length - 1 for s in spreads) >= len(spreads) / 2
+    if reaches_end and (tail := _vector_tail(spreads, start, noun)):
+        return tail
     if start and reaches_end and (start > 3 or noun in _NOUNS[:2]):
         return f"in {noun}s from {start} on"
-    if (
-        len({(spread.first, spread.last) for spread in spreads}) == 1
-        and spreads[0].last == start > 0
-    ):
+    if start and all(s.last == start for s in spreads):
         return f"in {noun} {start}"
-    if is_true(lambda s: not s.has_even, lambda s: s.last - s.first >= 4):
+    if _is_true((not s.has_even, s.last - s.first >= 4) for s in spreads):
         return f"in odd {noun}s"
-    if (
-        is_true(lambda s: s.first >= s.length / 2 or s.length < 4, lambda s: s.length >= 4)
-        and reaches_end
-    ):
-        return f"in the last few {noun}s"
+    late = ((s.first >= s.length / 2 or s.length < 4, s.length >= 4) for s in spreads)
+    return f"in the last few {noun}s" if reaches_end and _is_true(late) else None
+
+
+def _vector_tail(spreads: list[Spread], start: int, noun: str) -> str | None:
+    for width in _VECTOR_WIDTHS:
+        longer = [s.length for s in spreads if s.length > width]
+        if start <= width and longer and all(s.first >= s.length // width * width for s in spreads):
+            instance = f"{noun}s from {min(longer) // width * width} on, of {min(longer)}"
+            return f"in the {noun}s after the last whole group of {width} ({instance})"
     return None
-
-
-def _in_tail(spreads: list[Spread], width: int) -> bool:
-    return all(spread.first >= spread.length // width * width for spread in spreads)
 
 
 def _zones(seen: list[Evidence]) -> Iterator[str]:
     for label in dict.fromkeys(label for evidence in seen for label in evidence.zones):
-        findings = [evidence.zones.get(label, (False, 1.0)) for evidence in seen]
-        telling = sum(holds and share < 0.9 for holds, share in findings)
-        if sum(holds for holds, _ in findings) >= _HOLDS * len(seen) and telling >= _TELLS * len(
-            seen
-        ):
+        findings = (evidence.zones.get(label, (False, 1.0)) for evidence in seen)
+        if _is_true((holds, share < 0.9) for holds, share in findings):
             yield label
 
 

@@ -74,7 +74,7 @@ class Shrinker:
 
     def _first_failing(self, candidates: Iterator[Case], *, overtime: bool = False) -> Case | None:
         checking = self.checking
-        allowed = (case for case in candidates if not checking.why_not_run(case, case.traits()))
+        allowed = (case for case in candidates if not checking.why_not_run(case))
         # In pairs whatever -j is, so that the outcome does not depend on it.
         while (overtime or time.monotonic() < self.deadline) and (some := list(islice(allowed, 2))):
             tasks = [checking.task(case) for case in some]

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ..checker.compare import Judge
-from ..checker.memory import FIRST, Trials
+from ..checker.memory import FIRST
 from ..errors import FieldError
 from ..model.case import Case
 from ..model.dtypes import Array
@@ -61,9 +61,7 @@ class Fit:
         """Hypotheses that do not apply to this case are left out."""
         scene = Scene(self.case, self.case.make_inputs())
         try:
-            output = (
-                Trials(worker.call, worker.program, self.case, scene.inputs).once(FIRST).outputs[0]
-            )
+            output = worker.trials(self.case, scene.inputs).once(FIRST).outputs[0]
         except CALL_ERRORS:
             return {}
         rivals = {rival.deed: rival for rival in self.case.rivals()}
@@ -94,9 +92,7 @@ class Script:
     case: Case
 
     def run(self, worker: Worker) -> str | None:
-        inputs, output, _ = Trials(
-            worker.call, worker.program, self.case, self.case.make_inputs()
-        ).buffers(FIRST)
-        return (
-            worker.kernels.script(self.case, inputs, output) if self.case.input.is_dense else None
-        )
+        if not self.case.input.is_dense:
+            return None
+        inputs, output, _ = worker.trials(self.case).buffers(FIRST)
+        return worker.kernels.script(self.case, inputs, output)

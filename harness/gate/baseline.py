@@ -8,8 +8,8 @@ from math import inf, isfinite
 from pathlib import Path
 from typing import Self
 
-from ..casefile.document import Problems
 from ..errors import InputError, suggest
+from ..problems import Problems
 from ..results.result import Failure, Result, Status
 
 HEADER = "kernelgate baseline 1"

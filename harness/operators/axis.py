@@ -7,7 +7,7 @@ from math import ceil, lcm
 
 import numpy as np
 
-from ..checker.expected import FLOAT32_UNIT
+from ..checker.slack import FLOAT32_UNIT
 from ..model.dtypes import Array
 from ..model.words import Coordinates, Mode, NearestRounding
 from .filters import RADIUS, filter_weight
@@ -165,3 +165,12 @@ class Axis:
 
 # Sibling cases share their axes, and with them all that an axis has cached.
 shared_axis = lru_cache(maxsize=256)(Axis)
+
+
+def default_coordinates(mode: Mode) -> Coordinates:
+    return Coordinates.ASYMMETRIC if mode is Mode.NEAREST else Coordinates.HALF_PIXEL
+
+
+def default_nearest_rounding(coordinates: Coordinates) -> NearestRounding:
+    asymmetric = coordinates is Coordinates.ASYMMETRIC
+    return NearestRounding.FLOOR if asymmetric else NearestRounding.ROUND_PREFER_CEIL

@@ -1,10 +1,15 @@
 """The interpolation kernels, as functions of the distance from a tap."""
 
+from typing import Any
+
 import numpy as np
 
 from ..model.dtypes import Array
 from ..model.words import Mode
 
+CUBIC_A = "The cubic kernel's coefficient."
+# The conventions under which a resize filters as Pillow does.
+PILLOW_STYLE: dict[str, Any] = {"antialias": True, "exclude_outside": True, "cubic_a": -0.5}
 RADIUS = {Mode.LINEAR: 1, Mode.CUBIC: 2, Mode.LANCZOS3: 3, Mode.LANCZOS4: 4}
 
 

@@ -14,7 +14,9 @@ import numpy as np
 
 from ..buffers.fills import image_data
 from ..buffers.random import Stream
-from ..checker.expected import TILE_ELEMENTS, DataRange, Tile, arithmetic_slack, plane_groups, spans
+from ..checker.expected import Tile
+from ..checker.slack import DataRange, arithmetic_slack
+from ..checker.tiling import TILE_ELEMENTS, plane_groups, spans
 from ..errors import FieldError
 from ..model.case import Case, setting
 from ..model.dtypes import Array, DType
@@ -24,8 +26,8 @@ from ..model.rules import Precision
 from ..model.strides import StrideClass, dense_strides
 from ..model.tensor import Literal, Tensor
 from ..model.words import Fill, MatrixFill, Mode, Op, Rounding, Word
-from .image import given_data
 from .rivals import arithmetic_rivals
+from .shapes import given_data
 
 WEIGHT_BITS = 11
 WEIGHT_ONE = 1 << WEIGHT_BITS

@@ -6,18 +6,17 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any, ClassVar
 
-import numpy as np
-
 from ..buffers.fills import image_data
 from ..buffers.random import Stream
-from ..checker.expected import DataRange
+from ..checker.slack import DataRange
 from ..errors import FieldError
 from ..model.case import Case
 from ..model.dtypes import Array, DType
-from ..model.layouts import IMAGE_LAYOUTS, LANES, Extent, Layout, Shape, from_nchw
+from ..model.layouts import IMAGE_LAYOUTS, LANES, Extent, Layout, Shape
 from ..model.rules import Quant
-from ..model.tensor import Given, Tensor
+from ..model.tensor import Tensor
 from ..model.words import Fill, MatrixFill
+from .shapes import given_data, shape_of_data, written_shape
 
 IMAGE_FIELDS = frozenset(
     ["size", "quant.scale", "quant.zero_point", "input.fill", "input.low", "input.high"]
@@ -57,7 +56,7 @@ class ImageCase(Case):
         if layout not in IMAGE_LAYOUTS:
             problem = f"layout {layout} is for ibilinear; {cls.op} takes {', '.join(IMAGE_LAYOUTS)}"
             raise FieldError("layout", problem)
-        source = _written_shape("input", fields, layout) or _shape_of_data("input", fields, layout)
+        source = written_shape("input", fields, layout) or shape_of_data("input", fields, layout)
         if source is None:
             raise FieldError("input.shape", "input needs a shape, nested values or a file")
         result = cls._output_shape(fields, layout, layout.extent(source))
@@ -77,7 +76,7 @@ class ImageCase(Case):
 
     @classmethod
     def _output_shape(cls, fields: Mapping[str, Any], layout: Layout, source: Extent) -> Shape:
-        shape = _written_shape("output", fields, layout, source)
+        shape = written_shape("output", fields, layout, source)
         if size := fields.get("size"):
             sized = layout.shape(Extent(source.n, source.c, *size))
             if shape not in (None, sized):
@@ -85,7 +84,7 @@ class ImageCase(Case):
                     "size", f"size {list(size)} contradicts output.shape {list(shape)}"
                 )
             return sized
-        shape = shape or _shape_of_data("output", fields, layout)
+        shape = shape or shape_of_data("output", fields, layout)
         if shape is None:
             return layout.shape(Extent(source.n, source.c, *cls.implied_size(source, fields)))
         if layout.extent(shape)[:2] != source[:2]:
@@ -145,68 +144,3 @@ def _quant(fields: Mapping[str, Any], dtype: DType) -> Quant:
         problem = f"quant.zero_point {quant.zero_point} is outside the range of {dtype}"
         raise FieldError("quant.zero_point", problem)
     return quant
-
-
-def _written_shape(
-    name: str, fields: Mapping[str, Any], layout: Layout, like: Extent | None = None
-) -> Shape | None:
-    key = f"{name}.shape"
-    if shape := fields.get(key):
-        return _checked(key, shape, layout)
-    named = {axis: fields[f"{key}.{axis}"] for axis in "nchw" if f"{key}.{axis}" in fields}
-    if not named:
-        return None
-    if not {"h", "w"} <= named.keys():
-        raise FieldError(key, f"{key} names its axes, so it needs h and w")
-    return _packed(key, (like or Extent(1, 1, 1, 1))._replace(**named), layout)
-
-
-def _checked(key: str, shape: Shape, layout: Layout) -> Shape:
-    if len(shape) != len(layout.axes):
-        problem = f"{key} {list(shape)} has {len(shape)} axes, but {layout} has {len(layout.axes)}"
-        raise FieldError(key, problem)
-    if layout.is_packed and shape[-1] != LANES:
-        raise FieldError(key, f"{key} {list(shape)} must end in {LANES}, the lanes of {layout}")
-    return shape
-
-
-def _packed(key: str, extent: Extent, layout: Layout) -> Shape:
-    if layout.is_packed and extent.c % LANES:
-        raise FieldError(key, f"{layout} needs a multiple of {LANES} channels, not {extent.c}")
-    return layout.shape(extent)
-
-
-def _source_of(name: str, fields: Mapping[str, Any]) -> tuple[str, Given | None]:
-    key = f"{name}.file" if f"{name}.file" in fields else f"{name}.values"
-    return key, fields.get(key)
-
-
-def _shape_of_data(name: str, fields: Mapping[str, Any], layout: Layout) -> Shape | None:
-    key, given = _source_of(name, fields)
-    if given is None or given.array.ndim < 2:
-        return None
-    if given.is_image or given.array.ndim == 2:
-        h, w, c = np.atleast_3d(given.array).shape
-        return _packed(key, Extent(1, c, h, w), layout)
-    return _checked(key, given.array.shape, layout)
-
-
-def given_data(
-    name: str, fields: Mapping[str, Any], shape: Shape, dtype: DType, layout: Layout | None = None
-) -> Array | None:
-    """An operand's `values` or `file`, stored as `dtype` in `shape`."""
-    key, given = _source_of(name, fields)
-    if given is None:
-        return None
-    stored = given.stored(dtype, key)
-    if given.is_image and layout is not None:
-        stored = np.atleast_3d(stored).transpose(2, 0, 1)[None]
-        _packed(key, Extent(*stored.shape), layout)
-        stored = from_nchw(stored, layout)
-    wanted = tuple(length for length in shape if length != 1)
-    if stored.ndim <= 1 and stored.size != np.prod(shape, dtype=object):
-        problem = f"{key} has {stored.size} numbers, but shape {list(shape)} needs "
-        raise FieldError(key, problem + str(np.prod(shape, dtype=object)))
-    if stored.ndim > 1 and stored.squeeze().shape != wanted:
-        raise FieldError(key, f"{key} has shape {list(stored.shape)}, not {list(shape)}")
-    return stored.reshape(shape)

@@ -9,35 +9,26 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ..checker.expected import DataRange, Region, Tile, unit_roundoff
+from ..checker.expected import Region, Tile
+from ..checker.slack import DataRange, unit_roundoff
 from ..errors import FieldError
 from ..model.case import setting
 from ..model.dtypes import Array
 from ..model.layouts import Extent
-from ..model.rival import Rival, case_rival, field_rival
+from ..model.rival import Rival
 from ..model.rules import Precision
 from ..model.words import Coordinates, Mode, NearestRounding
-from .axis import Axis, shared_axis
-from .filters import RADIUS
+from .axis import Axis, default_coordinates, default_nearest_rounding, shared_axis
+from .filters import CUBIC_A, RADIUS
 from .image import IMAGE_FIELDS, ImageCase
-from .rivals import addressing_rivals, arithmetic_rivals, cubic_rivals
+from .resampling_rivals import resampling_rivals
+from .rivals import addressing_rivals, arithmetic_rivals
 from .weights import Weights, filtered, regions
-
-CUBIC_A = "The cubic kernel's coefficient."
 
 # Below this share of its weight inside the image, a renormalised filter is mostly noise.
 _SMALLEST_KEPT_SHARE = 1e-6
 # A NaN under a weight this large must reach the output.
 _TELLING_WEIGHT = 1e-2
-
-
-def default_coordinates(mode: Mode) -> Coordinates:
-    return Coordinates.ASYMMETRIC if mode is Mode.NEAREST else Coordinates.HALF_PIXEL
-
-
-def default_nearest_rounding(coordinates: Coordinates) -> NearestRounding:
-    asymmetric = coordinates is Coordinates.ASYMMETRIC
-    return NearestRounding.FLOOR if asymmetric else NearestRounding.ROUND_PREFER_CEIL
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,85 +132,9 @@ class Resampling(ImageCase):
         }
 
     def rivals(self) -> Iterator[Rival]:
-        if self.mode is Mode.NEAREST:
-            for rounding in NearestRounding:
-                if rounding is not self.nearest_rounding:
-                    yield field_rival(
-                        f"picks the nearest pixel by {rounding}", nearest_rounding=rounding
-                    )
-        for coordinates in Coordinates:
-            if coordinates is not self.coordinates and self.mode is not Mode.AREA:
-                yield field_rival(f"uses {coordinates} coordinates", coordinates=coordinates)
-        yield from cubic_rivals(self.mode, self.cubic_a)
-        if self.mode in RADIUS:
-            yield field_rival(
-                "does not antialias" if self.antialias else "antialiases",
-                antialias=not self.antialias,
-            )
-            deed = (
-                "repeats the edge pixel" if self.exclude_outside else "drops taps outside the image"
-            )
-            yield field_rival(deed, exclude_outside=not self.exclude_outside)
-        if (
-            self.mode is Mode.CUBIC
-            and not (self.antialias or self.exclude_outside)
-            and self.cubic_a != -0.5
-        ):
-            yield field_rival(
-                "filters as Pillow does", antialias=True, exclude_outside=True, cubic_a=-0.5
-            )
-        yield from self._scale_rivals()
-        yield from self._mode_rivals()
+        yield from resampling_rivals(self)
         yield from arithmetic_rivals(self)
         yield from addressing_rivals(self)
-
-    def _scale_rivals(self) -> Iterator[Rival]:
-        before, after = self.forward_extents
-        by_height, by_width = after.h / before.h, after.w / before.w
-        down, across = self.scale or (by_height, by_width)
-        if self.scale:
-            yield field_rival("ignores the scale, and steps by the ratio of the sizes", scale=None)
-            yield case_rival(
-                "scale",
-                "ignores scale_h, and steps down by the ratio of the heights",
-                scale=(by_height, across),
-            )
-            yield case_rival(
-                "scale",
-                "ignores scale_w, and steps across by the ratio of the widths",
-                scale=(down, by_width),
-            )
-        yield case_rival(
-            "scale", "swaps the axes, stepping each by the other's ratio", scale=(across, down)
-        )
-        yield case_rival("scale", "steps both axes by the height's ratio", scale=(down, down))
-        yield case_rival("scale", "steps both axes by the width's ratio", scale=(across, across))
-        yield case_rival("scale", "inverts the ratio of the sizes", scale=(1 / down, 1 / across))
-
-    def _mode_rivals(self) -> Iterator[Rival]:
-        unwritten = self.coordinates is default_coordinates(self.mode)
-        for mode in Mode:
-            if mode is self.mode:
-                continue
-            usual = (
-                default_coordinates(mode) if unwritten or mode is Mode.AREA else self.coordinates
-            )
-            for coordinates in dict.fromkeys(
-                (usual, usual if mode is Mode.AREA else self.coordinates)
-            ):
-                implied = {
-                    "coordinates": coordinates,
-                    "nearest_rounding": default_nearest_rounding(coordinates),
-                }
-                if coordinates is usual:
-                    yield field_rival(f"computes {mode}", implied, mode=mode)
-                else:
-                    yield field_rival(
-                        f"computes {coordinates} {mode}",
-                        implied,
-                        mode=mode,
-                        coordinates=coordinates,
-                    )
 
     @classmethod
     def random_fields(cls, random: Random, chosen: Mapping[str, Any]) -> dict[str, Any]:
@@ -249,15 +164,15 @@ class Resampling(ImageCase):
             for axis, part in zip(self.axes, region[3:], strict=True)
         )
         top, bottom = top[:, None], bottom[:, None]
+        after, before = bottom | right, top | left
         return {
             "at the right edge, where taps reach the last column": right,
             "at the bottom edge, where taps reach the last row": bottom,
             "at the left edge, where taps reach the first column": left,
             "at the top edge, where taps reach the first row": top,
-            "at the bottom and right edges, where taps reach the last row or column": bottom
-            | right,
-            "at the top and left edges, where taps reach the first row or column": top | left,
-            "at the edges of the image": top | bottom | left | right,
+            "at the bottom and right edges, where taps reach the last row or column": after,
+            "at the top and left edges, where taps reach the first row or column": before,
+            "at the edges of the image": before | after,
         }
 
     def drift(self, precision: Precision) -> float:

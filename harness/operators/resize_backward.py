@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..checker.expected import DataRange, Tile, arithmetic_slack
+from ..checker.expected import Tile
+from ..checker.slack import DataRange, arithmetic_slack
 from ..errors import FieldError
 from ..model.dtypes import Array
 from ..model.layouts import Extent

@@ -8,11 +8,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ..checker.expected import (
-    FLOAT32_UNIT,
-    Region,
-    Tile,
-)
+from ..checker.expected import Region, Tile
+from ..checker.slack import FLOAT32_UNIT
 from ..errors import FieldError
 from ..model.case import setting
 from ..model.dtypes import Array, DType
@@ -22,12 +19,12 @@ from ..model.rules import Precision
 from ..model.strides import StrideClass
 from ..model.tensor import Tensor
 from ..model.words import Border, Fill, MatrixFill, Mode, Op
-from .filters import RADIUS
-from .image import IMAGE_FIELDS, ImageCase, given_data
+from .filters import CUBIC_A, RADIUS
+from .image import IMAGE_FIELDS, ImageCase
 from .matrices import MISREADINGS, matrix_data
 from .projection import Projection
-from .resampling import CUBIC_A
 from .rivals import addressing_rivals, arithmetic_rivals, cubic_rivals
+from .shapes import given_data
 from .warp_reference import WarpReference
 
 MODES = (Mode.NEAREST, Mode.LINEAR, Mode.CUBIC)

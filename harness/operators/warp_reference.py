@@ -6,17 +6,9 @@ from itertools import product
 
 import numpy as np
 
-from ..checker.expected import (
-    FLOAT32_UNIT,
-    TILE_ELEMENTS,
-    DataRange,
-    Region,
-    Tile,
-    arithmetic_slack,
-    plane_groups,
-    spans,
-    unit_roundoff,
-)
+from ..checker.expected import Region, Tile
+from ..checker.slack import FLOAT32_UNIT, DataRange, arithmetic_slack, unit_roundoff
+from ..checker.tiling import TILE_ELEMENTS, plane_groups, spans
 from ..model.dtypes import Array, DType
 from ..model.layouts import Extent
 from ..model.rules import Precision

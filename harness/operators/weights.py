@@ -7,7 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from ..checker.expected import Region, plane_groups, spans
+from ..checker.expected import Region
+from ..checker.tiling import plane_groups, spans
 from ..model.dtypes import Array
 
 _BLOCK_ROWS = 128

@@ -11,10 +11,9 @@ from ..model.dtypes import Array, DType
 from ..model.layouts import Layout
 from ..model.tensor import Given
 from ..model.words import Coordinates, Mode, NearestRounding
+from ..operators.filters import PILLOW_STYLE
 from ..runner.checking import Checking
 from .outputs import as_array, probe_case, produce
-
-_PILLOW_STYLE = {"antialias": True, "exclude_outside": True, "cubic_a": -0.5}
 
 
 @dataclass(frozen=True)
@@ -37,11 +36,11 @@ def _settings() -> Iterator[dict[str, Any]]:
     for mode in (Mode.LINEAR, Mode.CUBIC):
         yield from ({"mode": mode, "coordinates": coordinates} for coordinates in placements)
         yield from (
-            {"mode": mode, **filtering} for filtering in (_PILLOW_STYLE, {"antialias": True})
+            {"mode": mode, **filtering} for filtering in (PILLOW_STYLE, {"antialias": True})
         )
     yield {"mode": Mode.CUBIC, "cubic_a": -0.5}
     yield from ({"mode": mode} for mode in (Mode.AREA, Mode.LANCZOS4))
-    yield {"mode": Mode.LANCZOS3, **_PILLOW_STYLE}
+    yield {"mode": Mode.LANCZOS3, **PILLOW_STYLE}
     yield from ({"mode": Mode.NEAREST, "coordinates": coordinates} for coordinates in placements)
     yield {
         "mode": Mode.NEAREST,

@@ -1,119 +1,60 @@
-"""Seeded random cases within a backend's `supports`."""
+"""A run whose cases are drawn at random, for a stated time on each backend."""
 
 import time
-from collections.abc import Iterator, Mapping
-from math import ceil, floor, isfinite
-from random import Random
-from typing import Any
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
 
-from ..backends.selector import Range, Selector
-from ..casefile.expand import build_case
-from ..casefile.loader import DEFAULT_MAX_BYTES
-from ..errors import FieldError
 from ..model.case import Case
-from ..model.dtypes import DType
-from ..model.strides import StrideClass, StridePattern
-from ..model.words import Border, Coordinates, Mode, NearestRounding, Op, Rounding
-from ..operators import OPERATORS
+from ..results.run import Run
 from ..runner.checking import Checking, Record
+from ..runner.session import Progress, Session
+from ..text import counted
+from .random_cases import random_cases
 
-_ROUND = 2048
-# Giving up after this many misses in a row keeps an impossible `supports` from spinning.
-_MOST_MISSES = 5000
-
-# What is drawn when `supports` leaves a trait open. The usual values are listed more often.
-_ALWAYS: dict[str, list[Any]] = {
-    "op": [*[Op.RESIZE] * 5, *[Op.RESIZE_BACKWARD] * 2, *[Op.WARP_PERSPECTIVE] * 4, Op.IBILINEAR],
-    "mode": [*Mode, *[Mode.LINEAR] * 5, *[Mode.NEAREST, Mode.CUBIC] * 2],
-    "dtype": [*DType, *[DType.FLOAT32, DType.UINT8] * 4],
-    "threads": [1, 1, 1, 2, 3, 5],
-    "strides": list(StrideClass),
-}
-# Conventions, each of which is left at its default most of the time.
-_SOMETIMES: dict[str, list[Any]] = {
-    "coordinates": list(Coordinates),
-    "nearest_rounding": list(NearestRounding),
-    "cubic_a": [-0.5, -1.0],
-    "antialias": [True],
-    "exclude_outside": [True],
-    "rounding": list(Rounding),
-    "border": list(Border) * 4,
-    "border_value": [1.0, 77.0, 100.7, -45.0],
-    "scale": [True],
-    "matrix_dtype": [DType.FLOAT64, DType.FLOAT16],
-}
-_FIELDS_OF_THEIR_OWN = ("strides", "scale", "matrix_dtype")
+# Rounds grow, so that a short run does not spend its time on drawing cases.
+_FIRST_ROUND, _LONGEST_ROUND = 128, 2048
+# A long run makes millions of results. This many of each sort are kept.
+_KEPT_EXPECTED = 4000
+_KEPT_UNEXPECTED = 2000
 
 
-def fuzz(checking: Checking, seed: int, seconds: float) -> Iterator[Record]:
+class FuzzSession(Session):
     """The sequence of cases depends on the seed alone. The time decides only how far it gets."""
-    cases, end = random_cases(checking, seed), time.monotonic() + seconds
-    while time.monotonic() < end:
-        suite = {case.make_id(): case for _, case in zip(range(_ROUND), cases, strict=False)}
-        if not suite:
-            return
-        stream = checking.check(suite)
-        for record in stream:
-            yield record
-            if time.monotonic() > end and record.result.ran:
-                stream.close()
 
+    def __init__(self, run: Run, seed: int, seconds: float, progress: Progress) -> None:
+        super().__init__({}, run, progress=progress)
+        self._seed, self._seconds = seed, seconds
+        self.failing: list[Case] = []
 
-def random_cases(checking: Checking, seed: int) -> Iterator[Case]:
-    random = Random(seed)
-    alternatives = checking.pool.backend.entry.supports or [None]
-    misses = 0
-    while misses < _MOST_MISSES:
-        misses += 1
-        try:
-            case, _ = build_case(_random_fields(random, random.choice(alternatives)))
-            case.check(DEFAULT_MAX_BYTES)
-        except FieldError:
-            continue
-        if not checking.pool.backend.why_unsupported(case, case.traits()):
-            misses = 0
-            yield case
+    def check(self, checking: Checking) -> list[Record]:
+        name = checking.pool.backend.name
+        kept: dict[str, Record] = {}
+        room, ran = {False: _KEPT_EXPECTED, True: _KEPT_UNEXPECTED}, 0
+        for record in self.progress(self._until_time_is_up(checking), name, None):
+            result = record.result
+            ran += result.ran
+            if room[result.fails_gate] and result.case not in kept:
+                room[result.fails_gate] -= 1
+                kept[result.case] = record
+                self.add(record)
+                if result.fails_gate:
+                    self.failing.append(record.case)
+        self.run.notes.append(
+            f"{name} ran {counted(ran, 'random case')}; {len(kept):,} results are kept"
+        )
+        return list(kept.values())
 
-
-def _random_fields(random: Random, supports: Selector | None) -> dict[str, Any]:
-    named = supports.accepted if supports else {}
-    chosen = {key: random.choice(options) for key, options in _ALWAYS.items()}
-    for key, options in _SOMETIMES.items():
-        allowed = supports is None or key in named or (key == "border_value" and "border" in named)
-        if allowed and random.random() < (0.9 if key == "border" else 0.25):
-            chosen[key] = random.choice(options)
-    chosen |= {
-        key: _within(random, random.choice(options))
-        for key, options in named.items()
-        if options and key != "scale"
-    }
-    operator = OPERATORS[chosen["op"]]
-    fields = {key: value for key, value in chosen.items() if key not in _FIELDS_OF_THEIR_OWN}
-    fields |= operator.random_fields(random, chosen) | _random_strides(
-        random, chosen["strides"], operator.default_fills
-    )
-    return fields | {"name": "fuzz", "seed": random.randrange(1 << 20)}
-
-
-def _within(random: Random, option: Any) -> Any:
-    if not isinstance(option, Range):
-        return option
-    low = max(option.start, option.above)
-    first = ceil(low) if isfinite(low) else 1
-    value = random.randint(first, max(first, floor(min(option.to, first + 48))))
-    return value + -value % (option.multiple_of or 1)
-
-
-def _random_strides(
-    random: Random, most_general: StrideClass, inputs: Mapping[str, Any]
-) -> dict[str, Any]:
-    patterns = list(StridePattern)
-    ends = {
-        StrideClass.DENSE: StridePattern.DENSE,
-        StrideClass.ROWS: StridePattern.PADDED_ROWS,
-        StrideClass.POSITIVE: StridePattern.TRANSPOSED,
-        StrideClass.ANY: patterns[-1],
-    }
-    usable = patterns[: patterns.index(ends[most_general]) + 1]
-    strided = [name for name in (*inputs, "output") if random.random() < 0.4]
-    return {f"{name}.strides": random.choice(usable) for name in strided}
+    def _until_time_is_up(self, checking: Checking) -> Iterator[Record]:
+        cases = random_cases(checking.pool.backend, self._seed)
+        end = time.monotonic() + self._seconds
+        count = _FIRST_ROUND
+        while suite := {case.make_id(): case for case in islice(cases, count)}:
+            count = min(2 * count, _LONGEST_ROUND)
+            with closing(checking.check(suite)) as records:
+                for record in records:
+                    yield record
+                    if record.result.ran and time.monotonic() > end:
+                        return
+            if time.monotonic() > end:
+                return

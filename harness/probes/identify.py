@@ -1,28 +1,24 @@
 """Finds out what a black box really computes, whatever it was asked for."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from ..diagnosis.tasks import fits
+from ..backends.selector import CONVENTIONS
 from ..errors import FieldError
 from ..model.case import Case
-from ..model.dtypes import Array, DType
+from ..model.dtypes import DType
 from ..model.layouts import IMAGE_LAYOUTS, Extent, from_nchw, to_nchw
 from ..model.rival import Rival, Scene, field_rival
-from ..model.rules import Precision
 from ..model.tensor import Given
-from ..model.words import Border, Coordinates, MatrixFill, Mode, NearestRounding, Op, Rounding
-from ..operators.filters import RADIUS
-from ..operators.rivals import USUAL_CUBIC_A
-from ..operators.warp import MODES as WARP_MODES
+from ..model.words import Coordinates, MatrixFill, Mode, Op, Rounding
+from ..operators.filters import PILLOW_STYLE
+from ..runner.batching import singly
 from ..runner.checking import Checking
+from .models import Fields, Observed, all_fit, described, known_models
 from .outputs import as_array, probe_case, produce
-
-Fields = dict[str, Any]
 
 # Enlarging, shrinking, exact ties, and an output of length 1.
 _SIZES = (
@@ -35,12 +31,6 @@ _SIZES = (
 _TIES = (((16, 24), (8, 12)), ((8, 12), (16, 24)), ((9, 13), (17, 25)))
 _IMPULSE_WIDTHS = (9, 14)
 _MOST_EXTRA_ROUNDINGS = 2
-
-
-@dataclass(frozen=True)
-class Observed:
-    scene: Scene
-    output: Array
 
 
 class Identifier:
@@ -89,23 +79,15 @@ class Identifier:
     def _conventions(self, asked: Fields) -> Iterator[Fields]:
         yield {}
         for selector in self._checking.pool.backend.entry.supports or ():
-            keys = (
-                "coordinates",
-                "nearest_rounding",
-                "cubic_a",
-                "antialias",
-                "exclude_outside",
-                "border",
-                "rounding",
-            )
+            keys = (*CONVENTIONS, "rounding")
             yield {key: values[0] for key in keys if (values := selector.accepted.get(key))}
         if asked["mode"] is Mode.NEAREST:
             yield {"coordinates": Coordinates.HALF_PIXEL}
         elif asked["op"] is Op.RESIZE:
-            yield {"antialias": True, "exclude_outside": True, "cubic_a": -0.5}
+            yield PILLOW_STYLE
 
     def _observe(self, cases: Sequence[Case]) -> list[Observed]:
-        outputs = zip(cases, produce(self._checking, cases, alone=True), strict=True)
+        outputs = zip(cases, produce(self._checking, cases, singly), strict=True)
         return [
             Observed(Scene(case, case.make_inputs()), as_array(out, case))
             for case, out in outputs
@@ -128,10 +110,10 @@ class Identifier:
             else (Rounding.NEAREST,)
         )
         for extra, rounding in product(range(_MOST_EXTRA_ROUNDINGS + 1), roundings):
-            for model, rivals in _models(seen):
+            for model, rivals in known_models(seen):
                 guess = [field_rival("", **model, rounding=rounding), *rivals]
-                if _all_fit(seen, guess, extra):
-                    found = {"known": True, **_described(model), "extra_roundings": extra}
+                if all_fit(seen, guess, extra):
+                    found = {"known": True, **described(model), "extra_roundings": extra}
                     quirks = {"quirks": [rival.deed for rival in rivals]} if rivals else {}
                     return found | quirks | {"rounding": self._rounding(request, model, rivals)}
         return {"known": False, "mode": None, "taps": self._taps(request)}
@@ -152,7 +134,7 @@ class Identifier:
         fitting = [
             each
             for each in Rounding
-            if _all_fit(seen, [field_rival("", **model, rounding=each), *rivals], 0)
+            if all_fit(seen, [field_rival("", **model, rounding=each), *rivals], 0)
         ]
         if Rounding.NEAREST not in fitting:
             return fitting[0] if fitting else "unknown"
@@ -186,88 +168,3 @@ class Identifier:
             {"output": x, "taps": np.flatnonzero(row).tolist(), "weights": row[row != 0].tolist()}
             for x, row in enumerate(weights)
         ]
-
-
-def _all_fit(seen: list[Observed], rivals: list[Rival], extra_roundings: int) -> bool:
-    precision = Precision(extra_roundings, float32_arithmetic=True)
-    return bool(seen) and all(fits(each.scene, rivals, each.output, precision) for each in seen)
-
-
-def _models(seen: list[Observed]) -> Iterator[tuple[Fields, list[Rival]]]:
-    """Every known convention, the usual ones first."""
-    if not seen:
-        return
-    case = seen[0].scene.case
-    if case.op is Op.WARP_PERSPECTIVE:
-        misreadings = [[], *([rival] for rival in case.rivals() if rival.topic == "matrix")]
-        for rivals, mode, border in product(misreadings, WARP_MODES, Border):
-            for model in _with_cubic_a(seen[0], {"mode": mode, "border": border}):
-                yield model, rivals
-        return
-    for mode, coordinates in product(Mode, list(Coordinates)[:-1]):
-        model = {
-            "mode": mode,
-            "coordinates": coordinates,
-            "antialias": False,
-            "exclude_outside": False,
-        }
-        if mode is Mode.NEAREST:
-            yield from ((model | {"nearest_rounding": each}, []) for each in NearestRounding)
-        elif mode not in RADIUS:
-            yield from [(model, [])] * (coordinates is Coordinates.HALF_PIXEL)
-        else:
-            for antialias, exclude_outside in product((False, True), repeat=2):
-                flags = {"antialias": antialias, "exclude_outside": exclude_outside}
-                yield from ((each, []) for each in _with_cubic_a(seen[0], model | flags))
-
-
-def _with_cubic_a(observed: Observed, model: Fields) -> Iterator[Fields]:
-    if model["mode"] is not Mode.CUBIC:
-        yield model
-        return
-    yield from (model | {"cubic_a": a} for a in USUAL_CUBIC_A)
-    # The output is nearly linear in the coefficient, so a few secant steps find any other one.
-    case, inputs = observed.scene.case, observed.scene.inputs
-    got = case.dtype.unpack(case.layout.planes(observed.output))
-
-    def predicted(a: float) -> Array:
-        [tile] = case.but(**model, cubic_a=a).expect(inputs, Precision())
-        return tile.value
-
-    a = -0.75
-    for _ in range(4):
-        here = predicted(a)
-        slope = (
-            (predicted(a + 0.01) - here)
-            / 0.01
-            * (got > case.dtype.range[0])
-            * (got < case.dtype.range[1])
-        )
-        with np.errstate(all="ignore"):
-            a = float(
-                np.clip(np.nan_to_num(a + np.sum(slope * (got - here)) / np.sum(slope**2)), -3, 0)
-            )
-    yield from (model | {"cubic_a": round(a, digits)} for digits in (2, 5))
-
-
-def _described(model: Fields) -> Fields:
-    """Every answer has the same keys, which are None where they do not apply."""
-    described = (
-        dict.fromkeys(
-            (
-                "mode",
-                "coordinates",
-                "nearest_rounding",
-                "cubic_a",
-                "antialias",
-                "exclude_outside",
-                "border",
-            )
-        )
-        | model
-    )
-    if described["border"] is None and not described["exclude_outside"]:
-        described["border"] = (
-            Border.REPLICATE
-        )  # a resize repeats the edge pixel unless it excludes it
-    return described

@@ -8,7 +8,8 @@ import numpy as np
 from ..casefile.expand import build_case
 from ..model.case import Case
 from ..model.dtypes import Array
-from ..runner.checking import Checking, batches
+from ..runner.batching import Cut, batches
+from ..runner.checking import Checking
 from ..runner.tasks import Produce, Produced
 
 
@@ -17,17 +18,14 @@ def probe_case(fields: Mapping[str, Any], source: Sequence[int], size: Sequence[
     return build_case({"name": "probe", **fields, **shape})[0]
 
 
-def produce(
-    checking: Checking, cases: Sequence[Case], *, alone: bool = False
-) -> list[Produced | None]:
+def produce(checking: Checking, cases: Sequence[Case], cut: Cut = batches) -> list[Produced | None]:
     """None where the backend gives no output."""
-    tasks = [None if checking.why_not_run(case, case.traits()) else Produce(case) for case in cases]
-    runnable = list(filter(None, tasks))
-    cut = [[task] for task in runnable] if alone else batches(runnable, lambda task: task.case)
-    answers = {id(done.task): done.answer for done in checking.pool.stream(cut)}
-    return [
-        answer if isinstance(answer := answers.get(id(task)), Produced) else None for task in tasks
-    ]
+    outputs: list[Produced | None] = [None] * len(cases)
+    tasks = {n: Produce(case) for n, case in enumerate(cases) if not checking.why_not_run(case)}
+    for place, done in checking.pool.map(tasks, cut):
+        if isinstance(done.answer, Produced):
+            outputs[place] = done.answer
+    return outputs
 
 
 def as_array(produced: Produced, case: Case) -> Array:

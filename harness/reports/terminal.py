@@ -27,7 +27,7 @@ def print_summary(run: Run, console: Console) -> None:
     _print_known(run, console)
     found = findings(run)
     for finding in found[:_SHOWN_FINDINGS]:
-        print_finding(run, finding, console)
+        _print_finding(run, finding, console)
     if hidden := found[_SHOWN_FINDINGS:]:
         console.print(f"The report has {counted(len(hidden), 'more finding')}.\n")
     _print_tally(run, console)
@@ -47,7 +47,7 @@ def print_headline(run: Run, console: Console) -> None:
     )
 
 
-def print_finding(run: Run, finding: Finding, console: Console) -> None:
+def _print_finding(run: Run, finding: Finding, console: Console) -> None:
     example = finding.example
     where = printable(f" {example.case} on {backend_label(run, example.backend)}")
     console.print(Text.assemble((banner(example), "bold red"), (where, "bold")))

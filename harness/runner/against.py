@@ -5,9 +5,10 @@ from pathlib import Path
 
 from ..model.case import Case
 from ..results.result import Result, Status
-from .checking import Checking, batches
+from .checking import Checking
+from .endings import ending_result
 from .messages import Ending
-from .pool import Pool, ending_result
+from .pool import Pool
 from .tasks import Produce, StoredOutput
 
 
@@ -15,20 +16,19 @@ def produce_outputs(
     pool: Pool, suite: Mapping[str, Case], folder: Path
 ) -> Iterator[tuple[str, StoredOutput | Result]]:
     checking, name = Checking(pool), pool.backend.name
-    ids, tasks = {}, []
+    tasks = {}
     for case_id, case in suite.items():
-        if reason := checking.why_not_run(case, case.traits()):
+        if reason := checking.why_not_run(case):
             yield case_id, _no_output(name, Result(status=Status.UNSUPPORTED, reason=reason))
         else:
-            tasks.append(Produce(case))
-            ids[id(tasks[-1])] = case_id
-    for number, done in enumerate(pool.stream(batches(tasks, lambda task: task.case))):
+            tasks[case_id] = Produce(case)
+    for number, (case_id, done) in enumerate(pool.map(tasks)):
         answer = ending_result(done.answer) if isinstance(done.answer, Ending) else done.answer
         if isinstance(answer, Result):
-            yield ids[id(done.task)], _no_output(name, answer)
+            yield case_id, _no_output(name, answer)
         else:
             (folder / str(number)).write_bytes(answer.data)
-            yield ids[id(done.task)], StoredOutput(folder / str(number))
+            yield case_id, StoredOutput(folder / str(number))
 
 
 def _no_output(name: str, result: Result) -> Result:

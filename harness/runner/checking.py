@@ -1,9 +1,9 @@
 """Checks a suite on one backend, and gives each result its verdict."""
 
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from ..backends.backend import Backend
 from ..backends.config import KnownRule
@@ -12,16 +12,14 @@ from ..gate.baseline import Baseline
 from ..gate.verdicts import decide, matching_rules
 from ..model.case import Case
 from ..results.result import Failure, Result, Status
+from .batching import Cut, batches, singly, spread_of
+from .endings import ending_result
 from .messages import Ending
-from .pool import Pool, ending_result
+from .pool import Pool
 from .tasks import Check, Checked, StoredOutput
 
-T = TypeVar("T")
-
-_LARGEST_BATCH = 192
-_SMALLEST_BATCH = 24
+_SKIPPED = "not run, as a known"
 _CONFIRMED_PER_KIND = 32
-_BATCH_BYTES = 32 << 20
 # After this many unexpected hangs the gate is red anyway, and waiting out each one helps nobody.
 _HANGS_BEFORE_IMPATIENCE = 6
 
@@ -75,23 +73,17 @@ class Checking:
     def rules_for(self, case: Case) -> list[KnownRule]:
         return matching_rules(self._rules, case, case.traits()) if self._rules else []
 
-    def check(
-        self, suite: Mapping[str, Case], *, one_batch: bool = False
-    ) -> Generator[Record, None, None]:
+    def check(self, suite: Mapping[str, Case], cut: Cut = batches) -> Generator[Record, None, None]:
         """Yield a record for each case, as it finishes."""
-        planned = []
+        tasks = {}
         for case_id, case in suite.items():
             task, declined = self._plan(case_id, case)
             if declined:
                 yield self._record(case_id, task, Checked(declined))
             else:
-                planned.append((case_id, task))
-        ids = {id(task): case_id for case_id, task in planned}
-        tasks = [task for _, task in planned]
-        for done in self.pool.stream(
-            [tasks] if one_batch else batches(tasks, lambda task: task.case)
-        ):
-            record = self._record(ids[id(done.task)], done.task, done.answer)
+                tasks[case_id] = task
+        for case_id, done in self.pool.map(tasks, cut):
+            record = self._record(case_id, done.task, done.answer)
             record.alone = done.alone
             if record.result.status == Status.TIMEOUT and record.result.fails_gate:
                 self._hangs += 1
@@ -109,16 +101,16 @@ class Checking:
             return task, replace(other)
         return replace(task, against=other) if other else task, None
 
-    def why_not_run(self, case: Case, traits: dict[str, Any]) -> str | None:
+    def why_not_run(self, case: Case, traits: dict[str, Any] | None = None) -> str | None:
+        traits = case.traits() if traits is None else traits
         if reason := self.pool.backend.why_unsupported(case, traits):
             return reason
-        skipping = matching_rules(self._skipping_rules, case, traits)
-        return (
-            f"not run, as a known {skipping[0].status}: {skipping[0].reason}" if skipping else None
-        )
+        for rule in matching_rules(self._skipping_rules, case, traits):
+            return f"{_SKIPPED} {rule.status}: {rule.reason}"
+        return None
 
     def _record(self, case_id: str, task: Check, answer: Checked | Ending) -> Record:
-        checked = as_checked(answer)
+        checked = Checked(ending_result(answer)) if isinstance(answer, Ending) else answer
         checked.result.case, checked.result.backend = case_id, self.pool.backend.name
         record = Record(task, checked.result, checked.evidence)
         self.decide(record)
@@ -126,7 +118,7 @@ class Checking:
 
     def decide(self, record: Record) -> None:
         result = record.result
-        may_be_known = result.is_failure or (result.reason or "").startswith("not run")
+        may_be_known = result.is_failure or (result.reason or "").startswith(_SKIPPED)
         rules = self.rules_for(record.case) if may_be_known else []
         decide(result, rules, self.baseline.entries.get((result.backend, result.case)))
 
@@ -147,9 +139,9 @@ class Checking:
 
     def try_alone(self, tasks: Sequence[Check]) -> list[Result]:
         """Check cases that are not part of the run, each in a fresh worker."""
-        lean = [replace(task, with_evidence=False) for task in tasks]
-        answers = {id(done.task): done.answer for done in self.pool.stream([task] for task in lean)}
-        return [self._record("", task, answers[id(task)]).result for task in lean]
+        lean = {place: replace(task, with_evidence=False) for place, task in enumerate(tasks)}
+        done = dict(self.pool.map(lean, singly))
+        return [self._record("", task, done[place].answer).result for place, task in lean.items()]
 
     def confirm(self, records: Sequence[Record]) -> None:
         """Rerun unexpected failures alone. Those that then pass depend on earlier calls.
@@ -182,30 +174,3 @@ class Checking:
                 result.status, result.failure = Status.FAIL, Failure.ORDER_DEPENDENT
                 self.decide(record)
         return any(rerun.status == Status.PASS for rerun in reruns)
-
-
-def spread_of(items: Sequence[T], most: int) -> list[T]:
-    return (
-        [items[place * len(items) // most] for place in range(most)]
-        if len(items) > most
-        else list(items)
-    )
-
-
-def as_checked(answer: Checked | Ending) -> Checked:
-    return Checked(ending_result(answer)) if isinstance(answer, Ending) else answer
-
-
-def batches(items: Sequence[T], case_of: Callable[[T], Case]) -> Iterator[list[T]]:
-    """Cut a run into batches that depend on its cases alone, so -j never changes a result."""
-    most = min(max(len(items) // 16, _SMALLEST_BATCH), _LARGEST_BATCH)
-    batch: list[T] = []
-    size = 0
-    for item in items:
-        batch.append(item)
-        size += case_of(item).footprint
-        if len(batch) == most or size >= _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

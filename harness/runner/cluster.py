@@ -22,6 +22,7 @@ from ..backends.config import Entry
 from ..backends.program import Program
 from ..errors import InputError, Unavailable
 from ..version import VERSION
+from .batching import together
 from .pool import Done, Pool
 from .worker import Task
 
@@ -104,8 +105,8 @@ class ClusterPool(Pool):
     def warm_up(self, hosts: int = 1) -> None:
         pass
 
-    def stream(self, batches: Iterable[Sequence[Task[T]]]) -> Iterator[Done[T]]:
-        waiting = deque(batch for batch in batches if batch)
+    def _stream(self, work: Iterable[Sequence[Task[T]]]) -> Iterator[Done[T]]:
+        waiting = deque(batch for batch in work if batch)
         running: dict[Any, Sequence[Task[T]]] = {}
         try:
             while waiting or running:
@@ -162,7 +163,8 @@ def _run_batch(key: str, bundle: Bundle, tasks: bytes, timeout: float, impatient
             _pools[slot][0].load()
     pool = _pools[slot][0]
     pool.impatient = impatient
-    return pickle.dumps([(done.answer, done.alone) for done in pool.stream([pickle.loads(tasks)])])
+    outcomes = pool.map(dict(enumerate(pickle.loads(tasks))), together)
+    return pickle.dumps([(done.answer, done.alone) for _, done in outcomes])
 
 
 def _close_pools(key: str) -> None:

@@ -18,6 +18,7 @@ from ..results.pictures import picture_size, trim_pictures
 from ..results.run import BackendInfo, Pictures, Run
 from .against import produce_outputs
 from .checking import Checking, Record, StandIn
+from .fleet import Fleet
 from .pool import Pool
 
 T = TypeVar("T")
@@ -25,6 +26,7 @@ T = TypeVar("T")
 # Literal data beyond this many values is saved as its digest.
 _SAVED_VALUES = 1024
 _HELD_PICTURE_BYTES = 128 << 20
+_UNGUARDED = "guard pages did not apply to {}, which works on copies"
 
 
 class Progress(Protocol):
@@ -65,7 +67,7 @@ class Session:
             self.run.cases[case_id] = case_fields(written, defaults=True, most_values=_SAVED_VALUES)
 
     @contextmanager
-    def recording(self) -> Iterator[None]:
+    def _recording(self) -> Iterator[None]:
         """On Ctrl-C the run keeps what finished, marked incomplete."""
         started = time.monotonic()
         try:
@@ -81,19 +83,24 @@ class Session:
 
     def execute(
         self,
-        pools: list[Pool],
+        fleet: Fleet,
         stages: Iterable[Stage],
         against: Pool | None = None,
         finale: Callable[["Session"], None] | None = None,
     ) -> None:
         """`finale` is work that needs every backend's results."""
-        self.run.backends = {pool.backend.name: backend_info(pool.backend) for pool in pools}
-        with self.recording(), tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
+        pools, self.run.missing = fleet.load(), fleet.missing
+        self.run.backends = {pool.backend.name: _backend_info(pool.backend) for pool in pools}
+        with self._recording(), tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
             stand_in = self._stand_in(against, Path(folder)) if against else None
             for pool in pools:
                 with closing(pool):
+                    program = pool.backend.program
+                    if not program.guarded or program.device != "cpu":
+                        self.run.notes.append(_UNGUARDED.format(pool.backend.name))
                     checking = Checking(pool, self.baseline, stand_in, self.patient)
                     records = self.check(checking)
+                    checking.confirm(records)
                     for stage in stages:
                         stage(self, checking, records)
                 if not self.run.complete:
@@ -120,14 +127,7 @@ class Session:
                 if self.stop_at_first and record.result.fails_gate:
                     self.run.complete = False
                     break
-        if (
-            not checking.pool.backend.program.guarded
-            or checking.pool.backend.program.device != "cpu"
-        ):
-            self.run.notes.append(f"guard pages did not apply to {name}, which works on copies")
-        ordered = [records[case_id] for case_id in self.suite if case_id in records]
-        checking.confirm(ordered)
-        return ordered
+        return [records[case_id] for case_id in self.suite if case_id in records]
 
     def add(self, record: Record) -> None:
         result = record.result
@@ -143,7 +143,7 @@ class Session:
                 self.run.pictures.append(pictures)
 
 
-def backend_info(backend: Backend) -> BackendInfo:
+def _backend_info(backend: Backend) -> BackendInfo:
     return BackendInfo(
         argument=backend.argument,
         version=backend.description.version,

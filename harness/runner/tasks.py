@@ -9,7 +9,7 @@ import numpy as np
 from ..backends.program import Description, DeviceFault, KernelError, StrayWrite, WrongShape
 from ..checker.compare import Comparison, Judge
 from ..checker.evidence import Evidence, gather_evidence
-from ..checker.memory import FIRST, Trials
+from ..checker.memory import FIRST
 from ..errors import Unsupported
 from ..model.case import Case
 from ..model.dtypes import Array
@@ -73,7 +73,7 @@ class Check:
     def _check(self, worker: Worker) -> Checked:
         case = self.case
         inputs = case.make_inputs()
-        seen = Trials(worker.call, worker.program, case, inputs).observe()
+        seen = worker.trials(case, inputs).observe()
         stand_in = self.against.read(case) if self.against else case.output.literal()
         judge = Judge(case, self.tolerance, stand_in)
         for output in reversed(seen.outputs):
@@ -81,16 +81,10 @@ class Check:
             if not comparison.passed:
                 break
         result = self._measured(comparison, seen.outputs[0])
-        result.via, result.guarded = (
-            seen.via and printable(seen.via),
-            seen.guarded and worker.program.guarded,
-        )
-        if seen.fault:
-            result.status, result.failure, result.reason = (
-                Status.FAIL,
-                seen.fault.failure,
-                seen.fault.reason,
-            )
+        result.via = seen.via and printable(seen.via)
+        result.guarded = seen.guarded and worker.program.guarded
+        if fault := seen.fault:
+            result.status, result.failure, result.reason = Status.FAIL, fault.failure, fault.reason
         if not (result.is_failure and self.with_evidence):
             return Checked(result)
         kind = (case.op, case.mode, case.dtype, result.kind)
@@ -137,9 +131,7 @@ class Produce:
 
     def run(self, worker: Worker) -> Produced | Result:
         try:
-            seen = Trials(worker.call, worker.program, self.case, self.case.make_inputs()).once(
-                FIRST
-            )
+            seen = worker.trials(self.case).once(FIRST)
         except CALL_ERRORS as error:
             return refusal(error)
         return Produced(seen.outputs[0].tobytes(), seen.call)

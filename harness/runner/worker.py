@@ -5,7 +5,7 @@ import pickle
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Protocol, TypeVar
 
@@ -13,8 +13,10 @@ from ..backends.library import LibraryKernels
 from ..backends.program import Called, KernelError, Kernels, Program
 from ..backends.python import PythonKernels
 from ..buffers.guarded import GuardedBuffer
+from ..checker.memory import Trials
 from ..errors import Unsupported
 from ..model.case import Case
+from ..model.dtypes import Array
 from .faults import die_with_parent, on_segfault
 from .messages import Batch, Heartbeat, framed, take_log
 
@@ -46,6 +48,9 @@ class Worker:
         self._batch, self._heartbeat = batch, heartbeat
         self._buffers: Sequence[GuardedBuffer] = ()
         on_segfault(self._note_fault)
+
+    def trials(self, case: Case, inputs: Mapping[str, Array] | None = None) -> Trials:
+        return Trials(self.call, self.program, case, inputs or case.make_inputs())
 
     def call(self, case: Case, inputs: Sequence[GuardedBuffer], output: GuardedBuffer) -> Called:
         self._buffers = (*inputs, output)

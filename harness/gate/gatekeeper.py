@@ -1,0 +1,124 @@
+"""Runs pytest's case items in the same workers and batches as the command, to the same verdicts."""
+
+from collections import Counter
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+
+import pytest
+
+from ..backends.config import Project
+from ..casefile.loader import is_case_file
+from ..diagnosis.stage import diagnose
+from ..errors import InputError
+from ..results.run import BackendInfo, Run
+from ..runner.batching import batches, together
+from ..runner.checking import Checking
+from ..runner.fleet import DEFAULT_TIMEOUT, Fleet
+from .baseline import Baseline
+from .ledger import Ledger, Scope
+from .pytest_items import BACKEND_PROPERTY, RAN_PROPERTY, CaseFile, CaseItem, ResultItem
+
+
+class Gatekeeper:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config, self._options = config, config.option
+        self._stack = ExitStack()
+        self._ran: Counter[str] = Counter()
+        config.add_cleanup(self._stack.close)
+        try:
+            self._project = Project(self._options.kernelgate_config)
+            path = self._options.kernelgate_baseline or self._project.baseline
+            # Only the baseline's own record of its case files can show that this is a full run.
+            files = [argument for argument in config.args if "::" not in argument]
+            narrowed = self._options.keyword or self._options.markexpr or files != config.args
+            scope = Scope(files, False if narrowed else None, not self._options.kernelgate_backend)
+            self._ledger = Ledger.open(path, scope, updating=False)
+            _ = self._checkings
+        except InputError as error:
+            self._stack.close()
+            raise pytest.UsageError(str(error)) from None
+
+    @cached_property
+    def _checkings(self) -> dict[str, Checking]:
+        timeout = self._options.kernelgate_timeout or DEFAULT_TIMEOUT
+        self._fleet = self._stack.enter_context(
+            Fleet(self._options.kernelgate_backend, self._project, 1, timeout)
+        )
+        baseline = self._ledger.baseline if self._ledger else Baseline()
+        return {pool.backend.name: Checking(pool, baseline) for pool in self._fleet.load()}
+
+    def pytest_report_header(self) -> list[str]:
+        missing = [
+            f"kernelgate: {name} is missing: {why}" for name, why in self._fleet.missing.items()
+        ]
+        return [f"kernelgate: {', '.join(self._checkings)}", *missing]
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> CaseFile | None:
+        is_config = self._project.path is not None and file_path == self._project.path.absolute()
+        if is_config or not is_case_file(Path(file_path.name)):
+            return None
+        return CaseFile.from_parent(parent, path=file_path, backends=list(self._checkings))
+
+    @pytest.hookimpl(trylast=True)  # after -k has chosen
+    def pytest_collection_modifyitems(
+        self, session: pytest.Session, items: list[pytest.Item]
+    ) -> None:
+        ours = [item for item in items if isinstance(item, CaseItem)]
+        for name, checking in self._checkings.items():
+            own = (item for item in ours if item.backend == name)
+            for batch in batches([item for item in own if not checking.why_not_run(item.case)]):
+                for item in batch:
+                    item.batch = batch
+        if self._ledger and ours and not self._ledger.unvisited_sources():
+            run = Run(
+                backends=dict.fromkeys(self._checkings, BackendInfo()), missing=self._fleet.missing
+            )
+            for lost in self._ledger.gone(run, {(item.backend, item.case_id) for item in ours})[0]:
+                gone = ResultItem.from_parent(
+                    ours[0].parent or session,
+                    name=f"{lost.case}[{lost.backend}]",
+                    case_id=lost.case,
+                    backend=lost.backend,
+                )
+                gone.result = lost
+                items.append(gone)
+
+    def run_batch(self, batch: list[CaseItem]) -> None:
+        checking, seed = self._checkings[batch[0].backend], self._options.kernelgate_seed
+        for some in _without_repeats(batch):
+            suite = {item.case_id: item.case.but(seed=item.case.seed + seed) for item in some}
+            records = list(checking.check(suite, together))
+            checking.confirm(records)
+            diagnose(checking, records)
+            results = {record.result.case: record.result for record in records}
+            for item in some:
+                item.result = results[item.case_id]
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        properties = dict(report.user_properties)
+        if report.when == "call" and BACKEND_PROPERTY in properties:
+            self._ran[str(properties[BACKEND_PROPERTY])] += bool(properties[RAN_PROPERTY])
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        idle = [name for name, count in self._ran.items() if not count]
+        if (
+            idle
+            and session.exitstatus == pytest.ExitCode.OK
+            and not hasattr(self._config, "workerinput")
+        ):
+            session.exitstatus = pytest.ExitCode.INTERRUPTED
+            if reporter := self._config.pluginmanager.get_plugin("terminalreporter"):
+                reporter.write_line(
+                    f"\nkernelgate: no verdict, because nothing ran on {', '.join(idle)}", red=True
+                )
+
+
+def _without_repeats(batch: list[CaseItem]) -> list[list[CaseItem]]:
+    """Two files may use one id, and a suite holds each id once."""
+    parts: list[dict[str, CaseItem]] = [{}]
+    for item in batch:
+        if item.case_id in parts[-1]:
+            parts.append({})
+        parts[-1][item.case_id] = item
+    return [list(part.values()) for part in parts]
