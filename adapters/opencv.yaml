@@ -16,6 +16,7 @@ x-conditions:
   - &linear-warp {op: warp_perspective, mode: linear}
   - &filtered-warp {op: warp_perspective, mode: [linear, cubic]}
   - &pole {op: warp_perspective, border: constant, pole: true}
+  - &shrinking {op: resize, mode: area, dtype: [float32, float64], height_ratio: {to: 1}, width_ratio: {to: 1}}
   - &odd-channels {layout: NHWC, channels: [2, {from: 5}]}
 
 known:
@@ -57,6 +58,30 @@ known:
     max_error: 65535
     example: {mode: area, input: {shape: [1, 1, 1, 14], fill: ramp}, size: [1, 18]}
 
+  - &slivers
+    reason: INTER_AREA, when shrinking, drops a pixel that a cell covers by under 1/1000
+    when:
+      - {<<: *shrinking, height_scale_differs: true}
+      - {<<: *shrinking, width_scale_differs: true}
+      - {<<: *shrinking, output_height: {above: 1000}}
+      - {<<: *shrinking, output_width: {above: 1000}}
+    max_error: 0.004
+    example: {mode: area, input: {values: [[0, 0, 1, 0, 0, 0, 0, 0, 0]]}, scale: [1, 0.3334]}
+  # One fault can have a ceiling for each range of data.
+  - <<: *slivers
+    when:
+      - {<<: *shrinking, dtype: *words, height_scale_differs: true}
+      - {<<: *shrinking, dtype: *words, width_scale_differs: true}
+      - {<<: *shrinking, dtype: *words, output_height: {above: 1000}}
+      - {<<: *shrinking, dtype: *words, output_width: {above: 1000}}
+    max_error: 132
+  - <<: *slivers
+    when:
+      - {<<: *shrinking, dtype: *bytes, height_scale_differs: true}
+      - {<<: *shrinking, dtype: *bytes, width_scale_differs: true}
+      - {<<: *shrinking, dtype: *bytes, output_height: {above: 1000}}
+      - {<<: *shrinking, dtype: *bytes, output_width: {above: 1000}}
+    max_error: 1
   - &snapping
     reason: linear warps of float64, int16, or 2 or over 4 channels snap to 1/32 pixel
     versions: ">=5"
@@ -65,7 +90,6 @@ known:
       - {<<: [*linear-warp, *odd-channels], dtype: float32, magnitude: {to: 1}}
     max_error: 0.0625
     example: {op: warp_perspective, dtype: float64, border: replicate, input: {values: [[0, 1]]}, matrix: {values: [1, 0, 0.01, 0, 1, 0, 0, 0, 1]}}
-  # The same fault has a ceiling for each range of data.
   - <<: *snapping
     when:
       - {<<: *linear-warp, dtype: float64, magnitude: {above: 1}}

@@ -10,19 +10,26 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeAlias
 
-import numpy as np
-from numpy.typing import ArrayLike
+from rich.console import Console
 
+from .backends.closures import script_for
+from .backends.config import Project
+from .casefile import loader
+from .casefile.writer import yaml_text
+from .diagnosis.stage import Diagnose
 from .errors import InputError
-from .model.dtypes import Array, DType
 from .model.words import Op
+from .reports.folder import save_run
+from .reports.terminal import print_headline, print_summary
+from .results.machine import available_cores
 from .results.result import Result
+from .results.run import Run
+from .runner.fleet import Fleet
+from .runner.session import Session
 
 Source: TypeAlias = str | os.PathLike[str]
 # Files, folders and `builtin:NAME`, or cases written as mappings.
 Cases: TypeAlias = Source | Mapping[str, Any] | Iterable[Source | Mapping[str, Any]]
-
-# The functions import the rest of kernelgate when called, because workers import this module too.
 
 
 @dataclass(frozen=True)
@@ -50,17 +57,6 @@ def run_cases(
 
     Files are written only if `out` is given. Raises InputError where no verdict is possible.
     """
-    from rich.console import Console
-
-    from .backends.config import Project
-    from .casefile import loader
-    from .diagnosis.stage import Diagnose
-    from .reports.folder import save_run
-    from .reports.terminal import print_headline, print_summary
-    from .results.machine import available_cores
-    from .results.run import Run
-    from .runner.fleet import Fleet
-    from .runner.session import Session
 
     if seed < 0 or not timeout > 0 or (jobs is not None and jobs < 1):
         raise InputError("seed must not be negative, and timeout and jobs must be positive")
@@ -94,28 +90,6 @@ def run_cases(
     return Report(run.exit_status == 0, run.results, printed.get())
 
 
-def reference(array: ArrayLike, *, matrix: ArrayLike | None = None, **fields: Any) -> Array:
-    """The right output for an array, in the array's dtype. `fields` are those of a case file.
-
-    reference(image, layout="NHWC", mode="cubic", size=(224, 224))
-    """
-    from .casefile.loader import case_of_arrays
-    from .checker.reference import reference_output
-
-    data = np.asarray(array)
-    if "dtype" not in fields and data.dtype.name not in list(DType):
-        raise InputError(
-            f"the array is {data.dtype}; convert it, or give dtype as one of {', '.join(DType)}"
-        )
-    arrays = {"input": data} if matrix is None else {"input": data, "matrix": np.asarray(matrix)}
-    implied: dict[str, Any] = {"dtype": data.dtype.name}
-    if matrix is not None:
-        implied |= {"op": "warp_perspective", "matrix": {"dtype": "float64"}}
-    case = case_of_arrays(implied | fields, arrays)
-    output = case.dtype.typed(reference_output(case, case.make_inputs()))
-    return output.reshape(case.output_extent[2:]) if data.ndim == 2 else output
-
-
 def assert_conforms(
     kernel: Callable[..., Any] | ModuleType | Source,
     cases: Cases = "builtin:core",
@@ -132,8 +106,6 @@ def assert_conforms(
     function is taken for the operator `op`, or else the one it is named after, or else resize.
     """
     __tracebackhide__ = True
-    from .backends.closures import script_for
-    from .casefile.writer import yaml_text
 
     with tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
         name = str(getattr(kernel, "__name__", "kernel"))

@@ -5,6 +5,9 @@ import pytest
 
 from support import SMALL_CASES, Workspace
 
+# The tests start hundreds of processes, in each of which idle BLAS threads would spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 
 @pytest.fixture
 def kg(tmp_path):

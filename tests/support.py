@@ -17,7 +17,7 @@ VECTORS = ROOT / "tests" / "vectors"
 PYTHON_KERNEL = """
 import os, time
 import numpy as np
-import kernelgate, kernelgate.casefile.loader
+import kernelgate, kernelgate.arrays
 
 def resize(src, dst, params):
     dst[...] = kernelgate.reference(src, size=params.size, layout=params.layout, mode=params.mode)

@@ -254,5 +254,6 @@ def test_checking_a_c_kernel_imports_no_backend_library(kg):
     for name in ("torch", "cv2", "onnxruntime", "onnx", "ml_dtypes", "PIL", "tvm"):
         kg.write(f"poison/{name}.py", "import os; os._exit(99)")
     environment = os.environ | {"PYTHONPATH": str(kg.path / "poison")}
-    assert "identify" in kg("--help", env=environment)
     kg("run", "small.yaml", "-b", BASE, env=environment)
+    kg.write("poison/numpy.py", "import os; os._exit(99)")
+    assert "identify" in kg("--help", env=environment)

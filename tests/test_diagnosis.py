@@ -74,7 +74,7 @@ def black_box(kg, **fields):
     return kg.write(
         "box.py",
         f"""
-        import kernelgate, kernelgate.casefile.loader
+        import kernelgate, kernelgate.arrays
         def resize(src, dst, params):
             return kernelgate.reference(src, size=params.size, layout=params.layout, **{fields})
     """,
@@ -106,7 +106,7 @@ def test_an_inverted_matrix_is_named(kg):
     kg.write(
         "inverse.py",
         """
-        import kernelgate, numpy as np
+        import kernelgate, kernelgate.arrays, numpy as np
         def warp_perspective(src, matrix, dst, params):
             return kernelgate.reference(src, matrix=np.linalg.inv(matrix.astype(float)), size=params.size)
     """,

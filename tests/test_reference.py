@@ -69,16 +69,14 @@ def test_layout_and_strides_never_change_a_result(op, layout, strides):
     np.testing.assert_array_equal(output(layout, strides), output("NCHW", "dense"))
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(48))
 def test_resize_agrees_with_the_onnx_reference(seed):
     from onnx import helper
     from onnx.reference import ReferenceEvaluator
 
     random = Random(seed)
-    mode, coordinates = (
-        random.choice(["linear", "cubic"]),
-        random.choice(["half_pixel", "asymmetric"]),
-    )
+    mode = random.choice(["linear", "cubic"])
+    coordinates = ["half_pixel", "asymmetric", "half_pixel_symmetric"][seed % 3]
     flags = {"antialias": seed % 2, "exclude_outside": seed // 2 % 2}
     scale = [random.choice([0.375, 0.625, 1.25, 2.75]) for _ in "hw"]
     image = np.random.default_rng(seed).normal(size=(1, 1, 9, 11))
@@ -94,7 +92,16 @@ def test_resize_agrees_with_the_onnx_reference(seed):
         None, {"x": image, "s": np.array([1, 1, *scale], np.float32)}
     )
     ours = kernelgate.reference(image, mode=mode, coordinates=coordinates, scale=scale, **flags)
-    np.testing.assert_allclose(ours, theirs, atol=1e-5)
+    compared = np.ones(ours.shape[2:], bool)
+    if coordinates == "half_pixel_symmetric":
+        # Where a whole position comes out a last bit off, onnx takes the wrong neighbours.
+        rows, columns = (
+            ((np.arange(new) - (new - 1) / 2) / factor + (old - 1) / 2).round(9) % 1 != 0
+            for old, new, factor in zip(image.shape[2:], compared.shape, scale, strict=True)
+        )
+        compared = np.outer(rows, columns)
+    assert compared.mean() >= 0.25
+    np.testing.assert_allclose(ours[..., compared], theirs[..., compared], atol=1e-5)
 
 
 def test_area_weighs_by_overlap():

@@ -30,7 +30,7 @@ _WORTH_PRELOADING = (
     "ml_dtypes",
     "scipy",
     "PIL.Image",
-    "kernelgate.casefile.loader",
+    "kernelgate.arrays",
 )
 
 
