@@ -18,7 +18,6 @@ from .casefile import loader
 from .casefile.writer import yaml_text
 from .diagnosis.stage import Diagnose
 from .errors import InputError
-from .model.words import Op
 from .reports.folder import save_run
 from .reports.terminal import print_headline, print_summary
 from .results.machine import available_cores
@@ -61,14 +60,14 @@ def run_cases(
     if seed < 0 or not timeout > 0 or (jobs is not None and jobs < 1):
         raise InputError("seed must not be negative, and timeout and jobs must be positive")
     listed = _as_list(cases)
-    paths = [os.fspath(each) for each in listed if not isinstance(each, Mapping)]
+    paths = _texts((each for each in listed if not isinstance(each, Mapping)), "cases")
     written = [each for each in listed if isinstance(each, Mapping)]
     suite = loader.load_suite(paths) | (loader.suite_of_mappings(written) if written else {})
     run = Run(
         command=[] if written else ["kernelgate", "run", *paths, "--seed", str(seed)], seed=seed
     )
     project = Project(Path(config) if config else None)
-    arguments = [os.fspath(each) for each in _as_list(backends)]
+    arguments = _texts(_as_list(backends), "backends")
     with Fleet(arguments, project, jobs or available_cores(), timeout) as fleet:
         session = Session(loader.select(suite, [select] if select else []), run)
         session.execute(fleet, [Diagnose(Path(out or "."), [], shrink_seconds=5)])
@@ -103,7 +102,8 @@ def assert_conforms(
     """Raise AssertionError, with the diagnosis, unless the kernel passes every case it supports.
 
     `kernel` is a function such as resize(src, dst, params), or a module or a file of them. A
-    function is taken for the operator `op`, or else the one it is named after, or else resize.
+    function is taken for the operator `op`. Without that, one with four parameters is a warp, one
+    with "backward" in its name is resize_backward, and any other is resize.
     """
     __tracebackhide__ = True
 
@@ -116,9 +116,7 @@ def assert_conforms(
             name = path.stem
         else:
             path = Path(folder, "kernel.py")
-            path.write_text(
-                script_for(kernel, _operator(op or (name if name in list(Op) else "resize")))
-            )
+            path.write_text(script_for(kernel, op))
         entry = {
             "use": str(path),
             "supports": supports,
@@ -133,12 +131,14 @@ def assert_conforms(
         raise AssertionError("\n".join([f"{name} does not conform", *lines]))
 
 
-def _operator(written: str) -> Op:
-    try:
-        return Op.read(written)
-    except ValueError as error:
-        raise InputError(f"op: {error}") from None
+def _texts(items: Iterable[Any], what: str) -> list[str]:
+    for each in (listed := list(items)):
+        if not isinstance(each, str | os.PathLike):
+            hint = "; assert_conforms takes a function" if callable(each) else ""
+            raise InputError(f"{what} are names or paths, not {type(each).__name__}{hint}")
+    return [os.fspath(each) for each in listed]
 
 
 def _as_list(items: Any) -> list[Any]:
-    return [items] if isinstance(items, str | os.PathLike | Mapping) else list(items)
+    is_several = isinstance(items, Iterable) and not isinstance(items, str | Mapping)
+    return list(items) if is_several else [items]

@@ -153,9 +153,32 @@ def test_compare_groups_the_libraries_that_agree(kg):
     Image.fromarray(np.random.default_rng(0).integers(0, 256, (40, 50, 3), np.uint8)).save(
         kg.path / "p.png"
     )
-    first_group = kg("compare", "p.png", "--size", 17, 23).split("Group")[1]
+    text = kg("compare", "p.png", "--size", 17, 23)
+    assert text.startswith("p.png: uint8 40x50x3 to 17x23\n")
+    assert "wrong: uint8 cubic and lanczos saturate between their two passes" in text
+    first_group = text.split("Group")[1]
     assert all(call in first_group for call in ("cv2.resize(", "F.interpolate(", "make_node("))
     assert "align_corners=True" not in first_group
+
+
+def test_compare_mentions_a_turned_photo_and_why_nothing_ran(kg):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.new("RGB", (9, 7)).save(kg.path / "p.jpg", exif=exif)
+    kg.write("kernelgate.yaml", f"backends: {{k: {{use: {BASE}, supports: {{channels: 1}}}}}}")
+    assert "k: its `supports` leaves out channels: 3" in kg(
+        "compare", "p.jpg", "--size", 3, 3, status=2
+    )
+    assert "EXIF orientation" in kg("compare", "p.jpg", "--size", 3, 3, "-b", "pillow")
+
+
+def test_identify_says_why_it_saw_no_output(kg):
+    kg.write(
+        "kernelgate.yaml",
+        "backends: {k: {use: kernel.c, supports: {op: resize, dtype: u8, mode: linear}}}",
+    )
+    kg.c_kernel_that_first("abort();")
+    assert "SIGABRT" in kg("identify", "k", status=2)
 
 
 def test_fuzz_stays_within_supports_and_saves_what_it_finds(kg):

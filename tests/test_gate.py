@@ -89,6 +89,18 @@ def test_an_update_leaves_alone_what_did_not_run(kg, recorded):
     assert set(recorded.splitlines()[3:]) < set(kg.read("baseline.txt").splitlines())
 
 
+def test_narrowing_supports_is_one_finding_that_names_the_remedy(kg):
+    kg.write("x.yaml", "cases: [{input: {shape: {h: 2, w: 2, c: [1, 2, 3]}}, size: 3x3}]")
+    config = f"cases: x.yaml\nbaseline: b.txt\nbackends: {{k: {{use: {BASE}, supports: @}}}}"
+    kg.write("kernelgate.yaml", config.replace("@", "{}"))
+    kg("run", "--update-baseline")
+    kg.write("kernelgate.yaml", config.replace("@", "{channels: 1}"))
+    text = kg("run", status=1)
+    assert "2 lost results, in 1 finding" in text
+    assert "--update-baseline" in text
+    assert "LOST" not in kg("run", "--update-baseline")
+
+
 def test_a_backend_dropped_from_the_config_is_lost(kg):
     kg.write(
         "kernelgate.yaml", f"cases: small.yaml\nbaseline: b.txt\nbackends: {{x: {BASE}, y: {BASE}}}"
@@ -193,6 +205,7 @@ def test_against_puts_another_backend_in_the_place_of_the_reference(kg):
     kg("run", "small.yaml", "-b", BASE, "--against", "native")
     kg("run", "small.yaml", "-b", BASE, "--against", skewed, status=1)
     assert kg.by_name("status") == {"a": "fail", "b": "pass", "c": "pass"}
+    assert "it is kernel that is off" in kg.by_name("diagnosis")["a"]["summary"]
 
 
 def test_diff_sees_changed_statuses_and_changes_within_tolerance(kg):

@@ -34,6 +34,16 @@ def test_a_closure_can_be_asserted_to_conform():
         kernelgate.assert_conforms(shifted_nearest(0.5), supports=NEAREST, select="sizes/")
 
 
+def test_a_function_with_a_matrix_is_taken_for_a_warp():
+    def untouched(src, matrix, dst, params):
+        return src
+
+    case = {"op": "warp_perspective", "input": {"shape": "1x1x3x4"}, "matrix": {"fill": "identity"}}
+    kernelgate.assert_conforms(untouched, case)
+    with pytest.raises(kernelgate.InputError, match="assert_conforms takes a function"):
+        kernelgate.run_cases(case, untouched)
+
+
 def test_a_kernel_that_runs_nothing_does_not_conform():
     with pytest.raises(kernelgate.InputError, match="nothing ran"):
         kernelgate.assert_conforms(
@@ -54,6 +64,7 @@ def test_run_cases_takes_mappings_and_writes_nothing(tmp_path, monkeypatch):
 def test_reference_keeps_the_dtype_and_names_mistakes():
     result = kernelgate.reference(np.array([[0, 100]], np.uint8), size=(1, 4))
     assert (result.dtype, result.tolist()) == (np.uint8, [[0, 25, 75, 100]])
+    assert kernelgate.reference(np.ones((5, 6, 3)), layout="NHWC", size=(2, 4)).shape == (2, 4, 3)
     with pytest.raises(kernelgate.InputError, match="did you mean 'cubic'"):
         kernelgate.reference(np.ones((2, 2)), size=(1, 4), mode="cubik")
 
@@ -96,6 +107,13 @@ def test_the_plugin_is_off_by_default_and_honours_k(pytester, project):
         passed=1, deselected=3
     )
     assert pytester.runpytest_subprocess("--kernelgate", "-k", "declined").ret == 2
+
+
+def test_the_plugin_takes_a_bundled_suite_and_shows_ids_as_they_are(pytester):
+    arguments = ("--kernelgate", f"--kernelgate-backend={BASE}", "builtin:core", "-v")
+    result = pytester.runpytest_subprocess(*arguments, "-k", "neighbouring-matrices")
+    result.assert_outcomes(passed=16)
+    assert ",matrix.values=" in result.stdout.str()
 
 
 def test_the_plugin_reports_lost_cases_and_bad_files(pytester, project):

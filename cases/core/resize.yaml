@@ -55,6 +55,10 @@ x-images:
     - {layout: NCHW, input: {shape: {n: 2, c: 2}}}
     - {layout: NHWC, input: {shape: {c: [1, 3, 4]}}}
     - {layout: [NCHW4, NHWCD4], input: {shape: {n: 2, c: 8}}}
+  each-image: &each-image
+    - {layout: NCHW, input: {shape: {c: 2}}}
+    - {layout: NHWC, input: {shape: {c: [1, 2, 3, 4, 9]}}}
+    - {layout: [NCHW4, NHWCD4], input: {shape: {c: 4}}}
   assorted: &assorted
     - {layout: NCHW, input: {shape: {c: [1, 3, 5]}}}
     - {layout: NHWC, input: {shape: {c: [1, 2, 3, 4, 7, 18]}}}
@@ -421,3 +425,54 @@ cases:
     layout: [NCHW, NHWC, NCHW4]
     dtype: [float32, float16, uint8, int8]
     mode: *modes
+
+  # A table that is kept for one ratio is still wrong at the end of a shorter or a longer axis.
+  - name: neighbouring-ratios
+    pairwise:
+      - {mode: *modes, dtype: [float32, uint8], layout: [NCHW, NHWC]}
+    variants:
+      - {input: {shape: {h: 8, w: 12}}, size: [20, 18]}
+      - {input: {shape: {h: 4, w: 6}}, size: [10, 9]}
+      - {input: {shape: {h: 12, w: 18}}, size: [30, 27]}
+
+  # Whatever one kind of image a kernel is written for, it meets each likely shortcut, in a batch.
+  - name: each-kernel
+    input: {shape: {n: 2}}
+    variants:
+      - {mode: *modes, dtype: [float32, uint8, float16, int8]}
+      - {dtype: quint8, quant: {scale: 0.37, zero_point: 201}}
+      - {dtype: qint8, quant: {scale: 2.5, zero_point: -99}}
+    pairwise:
+      - variants: *each-image
+      - variants:
+          - {input: {shape: {h: 1, w: 1}}, size: [3, 4]}
+          - {input: {shape: {h: 1, w: 6}}, size: [3, 1]}
+          - {input: {shape: {h: 3, w: 9}}, size: [[3, 9], [6, 18], [12, 27]]}
+          - {input: {shape: {h: 12, w: 36}}, size: [[6, 18], [3, 9], [4, 12]]}
+          - {input: {shape: {n: 1, h: 2, w: 1920}}, size: [1, 1283]}
+          - {input: {shape: {h: 5, w: 19}, fill: extremes}, size: [7, 35]}
+          - input: {shape: {h: 17, w: 7}, strides: padded_rows}
+            output: {shape: {h: 11, w: 5}, strides: padded_rows}
+            threads: 3
+
+  - name: telling-values
+    input: {shape: {h: 5, w: 7}}
+    size: [8, 9]
+    pairwise:
+      - variants: *each-image
+      - variants:
+          - {mode: [nearest, linear], dtype: float16, input: {low: 33000, high: 60000}}
+          - {mode: [nearest, linear], dtype: [float32, uint8], input: {fill: extremes, low: 0, high: 1}}
+
+  # Past 2^24 elements, where a float no longer holds an offset.
+  - name: video-frame
+    mode: nearest
+    dtype: uint8
+    layout: NHWC
+    input: {shape: [1, 1600, 3600, 3]}
+    size: [37, 41]
+
+  - name: far-rows
+    dtype: [float32, uint8]
+    input: {shape: [1, 1, 3, 5], strides: [25500003, 25500003, 8500001, 1]}
+    size: [4, 7]

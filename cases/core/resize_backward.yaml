@@ -34,6 +34,10 @@ x-images:
   everyday: &everyday
     - {layout: NCHW, input: {shape: {c: [1, 3]}}}
     - {layout: NHWC, input: {shape: {c: [1, 3, 4]}}}
+  each-image: &each-image
+    - {layout: NCHW, input: {shape: {c: 2}}}
+    - {layout: NHWC, input: {shape: {c: [1, 2, 3, 4, 9]}}}
+    - {layout: [NCHW4, NHWCD4], input: {shape: {c: 4}}}
   each-layout: &each-layout
     - {layout: [NCHW, NHWC], input: {shape: {n: 2, c: 3}}}
     - {layout: [NHWC, NCHW4, NHWCD4], input: {shape: {n: 2, c: 8}}}
@@ -190,3 +194,34 @@ cases:
       - input: {shape: {c: 3, h: 8, w: 10}}
         size: [5, 7]
         scale: [null, [1.7, 1.45], [1.62, 1.45], [1.62, 1.49]]
+
+  # A table that is kept for one ratio is still wrong at the end of a shorter or a longer axis.
+  - name: neighbouring-ratios
+    pairwise:
+      - {mode: *modes, layout: [NCHW, NHWC]}
+    variants:
+      - {input: {shape: {h: 20, w: 18}}, size: [8, 12]}
+      - {input: {shape: {h: 10, w: 9}}, size: [4, 6]}
+      - {input: {shape: {h: 30, w: 27}}, size: [12, 18]}
+
+  # A kernel that gathers must find every gradient that reaches a pixel, under any coordinates.
+  - name: steep-coordinates
+    mode: *modes
+    coordinates: [asymmetric, align_corners]
+    layout: [NCHW, NHWC]
+    variants:
+      - {input: {shape: {h: 32, w: 31}}, size: [[4, 3], [2, 5]]}
+      - {input: {shape: {h: 3, w: 4}}, size: [29, 31]}
+
+  # Whatever one kind of image a kernel is written for, it meets each likely shortcut, in a batch.
+  - name: each-kernel
+    input: {shape: {n: 2}}
+    pairwise:
+      - {mode: *modes, variants: *each-image}
+      - variants:
+          - {input: {shape: {h: 3, w: 4}}, size: [1, 1]}
+          - {input: {shape: {h: 1, w: 1}}, size: [3, 4]}
+          - {input: {shape: {h: 6, w: 18}}, size: [[6, 18], [3, 9], [12, 36]]}
+          - {input: {shape: {n: 1, h: 1, w: 1283}}, size: [2, 1920]}
+          # Half of these gradients are zero, as they are behind a ReLU.
+          - {input: {shape: {h: 11, w: 9}, fill: extremes, low: 0, high: 1}, size: [6, 7]}

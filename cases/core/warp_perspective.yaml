@@ -49,6 +49,10 @@ x-images:
   everyday: &everyday
     - {layout: NCHW, input: {shape: {c: 2}}}
     - {layout: NHWC, input: {shape: {c: [1, 3, 4]}}}
+  each-image: &each-image
+    - {layout: NCHW, input: {shape: {c: 2}}}
+    - {layout: NHWC, input: {shape: {c: [1, 2, 3, 4, 9]}}}
+    - {layout: [NCHW4, NHWCD4], input: {shape: {c: 4}}}
   each-layout: &each-layout
     - {layout: [NCHW, NHWC], input: {shape: {n: 2, c: 3}}}
     - {layout: [NHWC, NCHW4, NHWCD4], input: {shape: {n: 3, c: 8}}}
@@ -313,3 +317,40 @@ cases:
     dtype: [quint8, qint8]
     layout: [NCHW, NHWC, NCHW4]
     quant: {scale: [0.5, 0.03], zero_point: [0, 77]}
+
+  # Under the default border, which is all that a narrow kernel may see.
+  - name: everyday-matrices
+    dtype: [float32, uint8]
+    pairwise:
+      - variants: *everyday
+      - variants: *special
+
+  # Whatever one kind of image a kernel is written for, it meets each likely shortcut, in a batch.
+  - name: each-kernel
+    input: {shape: {n: 2}}
+    pairwise:
+      - variants:
+          - {mode: [nearest, cubic], dtype: [float32, uint8], variants: *everyday}
+          - {dtype: [float32, uint8, float16, int8], variants: *each-image}
+          - {dtype: quint8, quant: {scale: 0.37, zero_point: 201}, variants: *each-image}
+          - {dtype: qint8, quant: {scale: 2.5, zero_point: -99}, variants: *each-image}
+      - variants:
+          # Tiles of 8 and of 16 have two opposite corners inside the image, and another outside.
+          - input: {shape: {n: 1, h: 33, w: 33}}
+            size: [33, 34]
+            matrix: {values: [0.707, -0.707, 18.2, 0.707, 0.707, -6.7, 0, 0, 1]}
+          - matrix: {values: [0, -1, 8, 1, 0, -1, 0, 0, 1]}
+          - matrix: {values: [-2, 0, 14, 0, 0.5, 1, 0, 0, 1]}
+          - {input: {shape: {h: 1, w: 1}}, matrix: {fill: affine}}
+          - {input: {strides: padded_rows}, output: {strides: padded_rows}, threads: 3}
+          - {matrix: {fill: wild}, border: [replicate, reflect_101]}
+
+  # A map that is kept must be keyed on each entry of the matrix.
+  - name: neighbouring-matrices
+    pairwise:
+      - {dtype: [float32, uint8], layout: [NCHW, NHWC]}
+    variants:
+      - matrix: {values: [0.7, 0.1, 0.2, -0.1, 0.6, 0.9, 0.01, 0.02, 1]}
+      - matrix: {values: [0.7, 0.1, 0.2, -0.1, 0.6, 0.9, 0.01, 0.02, 1.3]}
+      - matrix: {values: [0.7, 0.1, 0.2, -0.1, 0.6, 0.9, -0.02, 0.03, 1.3]}
+      - matrix: {values: [0.7, 0.1, 0.6, -0.1, 0.6, 0.4, -0.02, 0.03, 1.3]}

@@ -1,6 +1,7 @@
 """Calls kernels in a shared library: those of kernelgate.h, and ibilinear microkernels."""
 
 import ctypes
+import re
 from collections.abc import Sequence
 from ctypes import c_size_t, c_void_p
 
@@ -26,7 +27,9 @@ class LibraryKernels:
         try:
             library = ctypes.CDLL(program.library)
         except OSError as error:
-            raise KernelError(str(error)) from None
+            hint = "; add its file to `sources`, or its library to `ldflags`"
+            missing = re.search("undefined symbol: .*", str(error))
+            raise KernelError(missing[0] + hint if missing else str(error)) from None
         self._device = Device() if program.device == "cuda" else None
         self._functions = {
             op: library[symbol]

@@ -1,5 +1,6 @@
 """Literal data: `values`, .npy files and images."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +70,15 @@ def read_image(path: Path, max_bytes: int) -> Array:
             return np.asarray(image)
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise ValueError(f"{path.name} is not a readable image ({error})") from None
+
+
+def is_stored_turned(path: Path) -> bool:
+    """Whether a picture asks its viewer to rotate or mirror it."""
+    from PIL import ExifTags, Image
+
+    with suppress(OSError, SyntaxError), Image.open(path) as image:
+        return bool(image.getexif().get(ExifTags.Base.Orientation, 1) != 1)
+    return False
 
 
 def _check_size(name: str, size: int, max_bytes: int) -> None:

@@ -13,7 +13,7 @@ from ..problems import Problems
 from .blocks import Block, Sweep, range_length
 from .data import read_file, read_values
 from .document import Node, folded_key, is_extension
-from .fields import FIELDS, FieldType, Form, keys_under, split_dimensions
+from .fields import FIELDS, FieldType, Form, ToleranceModel, keys_under, split_dimensions
 from .pairwise import MAX_FACTORS, MAX_LEVELS
 from .validation import describe
 
@@ -22,6 +22,16 @@ MAX_CASES = 1_000_000
 _TOP_LEVEL = ("version", "defaults", "cases")
 _RANGE_KEYS = ("from", "to", "step")
 _NESTED = ("variants", "pairwise")
+# What libraries call a field. These only guide a hint, since their meanings differ a little.
+_LIBRARY_KEYS = {
+    **dict.fromkeys(("interpolation", "method", "resample"), "mode"),
+    **dict.fromkeys(("border_mode", "bordermode", "padding_mode"), "border"),
+    **dict.fromkeys(("scale_factor", "scales", "fx", "fy"), "scale"),
+    "align_corners": "coordinates: align_corners",
+    "coordinate_transformation_mode": "coordinates",
+    "nearest_mode": "nearest_rounding",
+    "dsize": "size: [h, w]",
+}
 
 
 class Parser:
@@ -109,7 +119,8 @@ class Parser:
             elif path in FIELDS:
                 block.fields[path] = Sweep(self._options(path, node), line)
             elif children:
-                self._complain(line, f"{path} must be a mapping, with keys such as {children[0]}")
+                likely = _likely_key(node, children)
+                self._complain(line, f"{path} must be a mapping, such as {{{likely}: ...}}")
             else:
                 self._complain(line, f"unknown key '{prefix}{written}'; {_hint(key, prefix)}")
 
@@ -182,11 +193,22 @@ def _is_whole_vector(item: Node) -> bool:
     return not isinstance(text, str) or text[:1].isalpha() or len(split_dimensions(text)) > 1
 
 
+def _likely_key(node: Node, keys: list[str]) -> str:
+    """The key under which a bare value would make sense."""
+    if isinstance(node.value, list):
+        guess = "shape" if len(node.value) in (4, 5) and node.depth == 1 else "values"
+    else:
+        guess = "file" if "." in str(node.value) else "shape" if "x" in str(node.value) else "fill"
+    return guess if guess in keys else keys[0]
+
+
 def _hint(key: str, prefix: str) -> str:
     """The nearest key here, or else the place where this one belongs."""
     homes = [path for path in FIELDS if path.rpartition(".")[2] == key and "shape." not in path]
-    if key in ("epsilon", "max_avg_error", "max_avg_biased_error", "atol", "rtol"):
+    if key in ToleranceModel.model_fields:
         homes = [f"tolerance.{key}"]
+    if key in _LIBRARY_KEYS:
+        homes = [_LIBRARY_KEYS[key]]
     if homes:
         return f"did you mean '{homes[0]}'?"
     return suggest(key, [*keys_under(prefix), *(() if prefix else _NESTED)])

@@ -1,6 +1,6 @@
-"""Makes variations of a case through its fields, so that each is as valid as a written one."""
+"""Makes cases and variations of them through fields, so that each is as valid as a written one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..errors import FieldError
@@ -29,6 +29,12 @@ def editable_fields(case: Case) -> dict[str, Any]:
         fields |= {f"input.shape.{axis}": n for axis, n in case.input_extent._asdict().items()}
         fields |= {"output.shape.h": case.output_extent.h, "output.shape.w": case.output_extent.w}
     return fields
+
+
+def probe_case(fields: Mapping[str, Any], source: Sequence[int], size: Sequence[int]) -> Case:
+    """A case of these fields, between two heights and widths."""
+    shape = {"input.shape.h": source[0], "input.shape.w": source[1], "size": tuple(size)}
+    return build_case({"name": "probe", **fields, **shape})[0]
 
 
 def given(tensor: Tensor, stored: Any) -> Given:

@@ -32,7 +32,7 @@ def conclude(
     try:
         save_run(run, out)
     finally:
-        print_summary(run, console)
+        print_summary(run, console, failures_only=update)
     updating = ledger is not None and update and not run.why_no_verdict()
     if ledger and updating:
         _print_changes(ledger.update(run, ruled), ledger.path, console)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
 from ..casefile.revise import revised
+from ..gate.verdicts import matching_rules
 from ..model.case import Case, id_text
 from ..model.rival import Rival
 from ..model.rules import Precision
@@ -29,10 +30,6 @@ _ENOUGH_WITNESSES = 8
 _WITNESS_SIZES = ((7, 11, 16, 19), (23, 29, 7, 11), (8, 6, 4, 12), (5, 9, 9, 5))
 
 _CHOICES = ("mode", "coordinates", "nearest_rounding", "cubic_a", "border", "rounding")
-_AS_WRITTEN = (
-    "the output is right by the reference within derived limits, so the stated tolerance or the "
-    "expected values ask for more, or for something else"
-)
 
 
 @dataclass(eq=False)
@@ -79,7 +76,8 @@ def explain(checking: Checking, records: Sequence[Record]) -> dict[Hypothesis, l
             )
             if covered:
                 explained[hypothesis] = covered
-                diagnosis = _diagnosis(rivals, [record.case for record in covered])
+                cases = [record.case for record in covered]
+                diagnosis = _diagnosis(rivals, cases) if rivals else _as_written(checking, cases)
                 for record in covered:
                     record.result.diagnosis = diagnosis
     return explained
@@ -157,9 +155,21 @@ def _is_convincing(
     return any(count >= max(5, 0.9 * totals[kind]) for kind, count in explained.items())
 
 
+def _as_written(checking: Checking, cases: list[Case]) -> Diagnosis:
+    """The output is right, so the fault lies with what it was held against."""
+    right = "the output is right by the reference within derived limits"
+    if checking.stand_in is None or all(checking.task(case).tolerance for case in cases):
+        given = f"{checking.stand_in.backend.name}'s" if checking.stand_in else "the expected"
+        asking = f"the stated tolerance or {given} values"
+        return Diagnosis(f"{right}, so {asking} ask for more, or for something else")
+    other = checking.stand_in.backend
+    rules = other.active_rules()
+    known = {r.reason: 1 for case in cases for r in matching_rules(rules, case, case.traits())}
+    suspects = f" (known of it: {'; '.join(known)})" if known else ""
+    return Diagnosis(f"{right}, so it is {other.name} that is off{suspects}")
+
+
 def _diagnosis(rivals: Sequence[Rival], cases: list[Case]) -> Diagnosis:
-    if not rivals:
-        return Diagnosis(_AS_WRITTEN)
     explains = {key: value for rival in rivals for key, value in rival.explains.items()}
     summary = f"it {listed([rival.deed for rival in rivals])}"
     asked = sorted({" and ".join(_asked(case, rivals)) for case in cases} - {""})

@@ -34,7 +34,7 @@ def write_up(
     expected = reference_output(case, inputs)
     sentence = _outline(case, inputs)
     if isinstance(produced, Produced) and expected.size <= _SHOWN_VALUES:
-        got = np.frombuffer(produced.data, expected.dtype).reshape(expected.shape)
+        got = produced.array(case)
         sentence += f" gives {_shown(got, case.dtype)}, expected {_shown(expected, case.dtype)}"
     else:
         sentence += f": {result.reason}"

@@ -1,6 +1,7 @@
 """Runs pytest's case items in the same workers and batches as the command, to the same verdicts."""
 
 from collections import Counter
+from collections.abc import Generator
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from ..backends.config import Project
-from ..casefile.loader import is_case_file
+from ..casefile.loader import BUILTIN, case_files, is_case_file
 from ..diagnosis.stage import diagnose
 from ..errors import InputError
 from ..results.run import BackendInfo, Run
@@ -34,6 +35,10 @@ class Gatekeeper:
             narrowed = self._options.keyword or self._options.markexpr or files != config.args
             scope = Scope(files, False if narrowed else None, not self._options.kernelgate_backend)
             self._ledger = Ledger.open(path, scope, updating=False)
+            # pytest would take these for paths.
+            bundled = [argument for argument in config.args if argument.startswith(BUILTIN)]
+            self._bundled = [(name, path) for name in bundled for path in case_files(name)]
+            config.args = [argument for argument in config.args if argument not in bundled]
             _ = self._checkings
         except InputError as error:
             self._stack.close()
@@ -59,6 +64,18 @@ class Gatekeeper:
         if is_config or not is_case_file(Path(file_path.name)):
             return None
         return CaseFile.from_parent(parent, path=file_path, backends=list(self._checkings))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        report = yield
+        if isinstance(collector, pytest.Session):
+            report.result += [
+                CaseFile.from_parent(collector, path=path, nodeid=name, backends=[*self._checkings])
+                for name, path in self._bundled
+            ]
+        return report
 
     @pytest.hookimpl(trylast=True)  # after -k has chosen
     def pytest_collection_modifyitems(

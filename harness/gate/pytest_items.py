@@ -44,7 +44,7 @@ class ResultItem(pytest.Item):
             raise pytest.skip.Exception(f"unsupported: {result.reason}", _use_item_location=True)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, self.name
+        return self.path, 0, f"{self.case_id} on {self.backend}"
 
 
 class CaseItem(ResultItem):

@@ -6,23 +6,30 @@ from typing import Any
 
 import numpy as np
 
+from ..casefile.revise import probe_case
+from ..errors import InputError
 from ..model.case import Case, id_text
 from ..model.dtypes import Array, DType
 from ..model.layouts import Layout
 from ..model.tensor import Given
 from ..model.words import Coordinates, Mode, NearestRounding
 from ..operators.filters import PILLOW_STYLE
+from ..results.result import Result, Status
 from ..runner.checking import Checking
-from .outputs import as_array, probe_case, produce
+from ..runner.tasks import Produced
+
+_TIES = "right, but where float32 cannot decide which pixel is nearest, either one is"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Member:
     backend: str
     setting: str
     call: str | None
     # Its largest difference from the group's first member.
     off: float
+    # Why it differs from another backend with the same setting.
+    remark: str | None = None
 
 
 @dataclass
@@ -73,27 +80,49 @@ def agreeing_groups(checkings: Sequence[Checking], cases: Sequence[Case]) -> lis
     dtype, data = cases[0].dtype, cases[0].input.literal()
     assert data is not None
     allowed = 1.0 if dtype.is_integer else 1e-3 * float(np.nanmax(data) - np.nanmin(data))
-    outputs = {each.pool.backend.name: produce(each, cases) for each in checkings}
+    outputs = [dict(each.produce(dict(enumerate(cases)))) for each in checkings]
     groups: list[Group] = []
     for place, case in enumerate(cases):
-        chosen = (
-            f"{key} {id_text(value)}"
-            for key, value in case.settings().items()
-            if key != "input.values"
+        placed = []
+        for checking, produced in zip(checkings, outputs, strict=True):
+            if isinstance(one := produced[place], Produced):
+                group, off = _group_for(one.array(case), groups, allowed)
+                member = Member(checking.pool.backend.name, _label(case), one.call, off)
+                group.members.append(member)
+                placed.append((checking, member, id(group)))
+        if len({group for *_, group in placed}) > 1:
+            for checking, member, _ in placed:
+                member.remark = _remark(checking, case)
+    if not groups:
+        refusals = (
+            f"{checking.pool.backend.name}: {first.reason}"
+            for checking, produced in zip(checkings, outputs, strict=True)
+            if isinstance(first := produced[0], Result)
         )
-        setting = ", ".join([case.mode, *chosen])
-        for backend, produced in outputs.items():
-            if (one := produced[place]) is None:
-                continue
-            output = as_array(one, case)
-            gaps = [distance(group.output, output)[0] for group in groups]
-            if min(gaps, default=np.inf) > allowed:
-                groups.append(Group(output))
-                gaps.append(0.0)
-            groups[int(np.argmin(gaps))].members.append(
-                Member(backend, setting, one.call, min(gaps))
-            )
+        advice = "No backend resized this picture. -b names others, such as opencv or pillow."
+        raise InputError("\n".join([*refusals, advice]))
     return groups
+
+
+def _group_for(output: Array, groups: list[Group], allowed: float) -> tuple[Group, float]:
+    """The nearest group and its distance. A new one is added if none is near enough."""
+    gaps = [distance(group.output, output)[0] for group in groups]
+    if min(gaps, default=np.inf) <= allowed:
+        return groups[int(np.argmin(gaps))], min(gaps)
+    groups.append(Group(output))
+    return groups[-1], 0.0
+
+
+def _label(case: Case) -> str:
+    chosen = {key: value for key, value in case.settings().items() if key != "input.values"}
+    return ", ".join([case.mode, *(f"{key} {id_text(value)}" for key, value in chosen.items())])
+
+
+def _remark(checking: Checking, case: Case) -> str:
+    [result] = checking.try_alone([checking.task(case)])
+    if result.status == Status.PASS:
+        return _TIES if case.mode is Mode.NEAREST else "right, by the reference"
+    return f"wrong: {result.reason if result.fails_gate else result.verdict_reason}"
 
 
 def distance(a: Array, b: Array) -> tuple[float, float]:

@@ -41,7 +41,7 @@ class FuzzSession(Session):
                 if result.fails_gate:
                     self.failing.append(record.case)
         self.run.notes.append(
-            f"{name} ran {counted(ran, 'random case')}; {len(kept):,} results are kept"
+            f"{name} ran {counted(ran, 'random case')}, and kept {counted(len(kept), 'result')}"
         )
         return list(kept.values())
 

@@ -7,18 +7,20 @@ from typing import Any
 import numpy as np
 
 from ..backends.selector import CONVENTIONS
+from ..casefile.revise import probe_case
 from ..errors import FieldError
 from ..model.case import Case
-from ..model.dtypes import DType
+from ..model.dtypes import Array, DType
 from ..model.layouts import IMAGE_LAYOUTS, Extent, from_nchw, to_nchw
 from ..model.rival import Rival, Scene, field_rival
 from ..model.tensor import Given
 from ..model.words import Coordinates, MatrixFill, Mode, Op, Rounding
 from ..operators.filters import PILLOW_STYLE
-from ..runner.batching import singly
+from ..results.result import Result
+from ..runner.batching import Cut, batches, singly
 from ..runner.checking import Checking
+from ..runner.tasks import Produced
 from .models import Fields, Observed, all_fit, described, known_models
-from .outputs import as_array, probe_case, produce
 
 # Enlarging, shrinking, exact ties, and an output of length 1.
 _SIZES = (
@@ -36,6 +38,8 @@ _MOST_EXTRA_ROUNDINGS = 2
 class Identifier:
     def __init__(self, checking: Checking) -> None:
         self._checking = checking
+        # Why probes gave no output. A crash or an error says more than a refusal.
+        self.obstacle: Result | None = None
 
     def identify(self) -> list[Fields]:
         """One answer for each mode that the backend accepts. `asked` holds the request."""
@@ -69,11 +73,8 @@ class Identifier:
                     continue
                 requests.append(request)
             for start, stop in ((0, 8), (8, len(cases))):
-                outputs = produce(self._checking, cases[start:stop])
-                if found := [
-                    r for r, output in zip(requests[start:stop], outputs, strict=True) if output
-                ]:
-                    return found[0]
+                if outputs := self._outputs(cases[start:stop], batches):
+                    return requests[start + min(outputs)]
         return None
 
     def _conventions(self, asked: Fields) -> Iterator[Fields]:
@@ -86,13 +87,19 @@ class Identifier:
         elif asked["op"] is Op.RESIZE:
             yield PILLOW_STYLE
 
+    def _outputs(self, cases: Sequence[Case], cut: Cut) -> dict[int, Array]:
+        outputs = {}
+        for place, output in self._checking.produce(dict(enumerate(cases)), cut):
+            if isinstance(output, Produced):
+                outputs[place] = output.array(cases[place])
+            elif output.is_failure or not self.obstacle:
+                self.obstacle = output
+        return outputs
+
     def _observe(self, cases: Sequence[Case]) -> list[Observed]:
-        outputs = zip(cases, produce(self._checking, cases, singly), strict=True)
-        return [
-            Observed(Scene(case, case.make_inputs()), as_array(out, case))
-            for case, out in outputs
-            if out
-        ]
+        outputs = self._outputs(cases, singly)
+        scenes = {place: Scene(cases[place], cases[place].make_inputs()) for place in outputs}
+        return [Observed(scenes[place], outputs[place]) for place in sorted(outputs)]
 
     def _probes(self, request: Fields, sizes: Sequence[Any] = _SIZES) -> list[Observed]:
         if request["op"] is Op.WARP_PERSPECTIVE:

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from ..results.findings import Finding, findings, known_deviations
 from ..results.run import COLUMNS, Run
-from ..text import counted, printable, printable_lines
+from ..text import counted, listed, printable, printable_lines
 from .overview import timings
 from .wording import backend_label, banner, finding_lines, headline, timing_line
 
@@ -22,10 +22,11 @@ def make_console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-def print_summary(run: Run, console: Console) -> None:
+def print_summary(run: Run, console: Console, *, failures_only: bool = False) -> None:
+    """`failures_only` leaves out fixed and lost results, which a baseline is about to record."""
     _print_timings(run, console)
     _print_known(run, console)
-    found = findings(run)
+    found = [each for each in findings(run) if each.example.is_failure or not failures_only]
     for finding in found[:_SHOWN_FINDINGS]:
         _print_finding(run, finding, console)
     if hidden := found[_SHOWN_FINDINGS:]:
@@ -100,6 +101,10 @@ def _print_tally(run: Run, console: Console) -> None:
             for column, n in counts.items()
         )
         console.print(Text.assemble(label.ljust(width), *cells))
+    changed = Counter(r.verdict for r in run.results if r.fails_gate and not r.is_failure)
+    if changed:
+        some = listed([f"{count:,} {verdict}" for verdict, count in changed.items()])
+        console.print(f"Failing counts all that differs from the baseline: {some}.", style="dim")
 
 
 def _print_unsupported(run: Run, console: Console) -> None:

@@ -1,5 +1,6 @@
 """Groups a run's results by cause, so that one bug reads as one finding."""
 
+import re
 import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -32,7 +33,9 @@ def cause(result: Result) -> str:
     if result.verdict == Verdict.FIXED:
         return "recorded failures now pass; record that with --update-baseline"
     if result.verdict == Verdict.LOST:
-        return f"recorded results no longer run: {result.reason}"
+        # Narrowing `supports` is one finding, however many values it leaves out.
+        why = re.sub(r"leaves out (\w+): .*", r"leaves out their \1", result.reason or "")
+        return f"recorded results no longer run: {why}; if that is meant, use --update-baseline"
     return (
         result.diagnosis.summary
         if result.diagnosis

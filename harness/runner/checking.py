@@ -15,8 +15,8 @@ from ..results.result import Failure, Result, Status
 from .batching import Cut, batches, singly, spread_of
 from .endings import ending_result
 from .messages import Ending
-from .pool import Pool
-from .tasks import Check, Checked, StoredOutput
+from .pool import Key, Pool
+from .tasks import Check, Checked, Produce, Produced, StoredOutput
 
 _SKIPPED = "not run, as a known"
 _CONFIRMED_PER_KIND = 32
@@ -142,6 +142,20 @@ class Checking:
         lean = {place: replace(task, with_evidence=False) for place, task in enumerate(tasks)}
         done = dict(self.pool.map(lean, singly))
         return [self._record("", task, done[place].answer).result for place, task in lean.items()]
+
+    def produce(
+        self, cases: Mapping[Key, Case], cut: Cut = batches
+    ) -> Iterator[tuple[Key, Produced | Result]]:
+        """Yield each case's output unjudged, or the result that says why there is none."""
+        tasks = {}
+        for key, case in cases.items():
+            if reason := self.why_not_run(case):
+                yield key, Result(status=Status.UNSUPPORTED, reason=reason)
+            else:
+                tasks[key] = Produce(case)
+        for key, done in self.pool.map(tasks, cut):
+            answer = done.answer
+            yield key, ending_result(answer) if isinstance(answer, Ending) else answer
 
     def confirm(self, records: Sequence[Record]) -> None:
         """Rerun unexpected failures alone. Those that then pass depend on earlier calls.

@@ -40,7 +40,8 @@ def connect(url: str) -> "Client":
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask; install kernelgate's `dask` extra") from None
+        remedy = "install kernelgate's `dask` extra, or `pip install distributed`"
+        raise InputError(f"--scheduler needs Dask; {remedy}") from None
     try:
         return Client(url, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:

@@ -1,5 +1,6 @@
 """The backends of one command: resolved, built, started and checked to load."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from types import TracebackType
@@ -15,7 +16,13 @@ DEFAULT_TIMEOUT = 30.0
 
 # A glob can make dozens of backends, and each idle host holds memory.
 _KEPT_WARM = 6
-_EXTRAS = ("opencv", "torch", "onnxruntime", "tvm")
+# What each extra installs.
+_PACKAGES = {
+    "opencv": "opencv-python-headless",
+    "torch": "torch",
+    "onnxruntime": "onnxruntime onnx",
+    "tvm": "apache-tvm",
+}
 
 
 class Fleet:
@@ -100,8 +107,9 @@ class Fleet:
             reason = str(error)
             entry = self._project.config.backends.get(argument)
             adapter = entry.use or argument if entry else argument
-            if adapter in _EXTRAS and "ModuleNotFoundError" in reason:
-                reason += f"; install kernelgate's `{adapter}` extra"
+            if adapter in _PACKAGES and (absent := re.search("No module named '.*?'", reason)):
+                remedy = f"pip install {_PACKAGES[adapter]}"
+                reason = f"{absent[0]}; install kernelgate's `{adapter}` extra, or `{remedy}`"
             if argument not in self._optional:
                 raise Unavailable(f"backend {argument} will not load: {reason}") from None
             self.missing[argument] = reason

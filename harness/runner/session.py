@@ -16,7 +16,7 @@ from ..model.case import Case
 from ..results.machine import this_installation, this_machine
 from ..results.pictures import picture_size, trim_pictures
 from ..results.run import BackendInfo, Pictures, Run
-from .against import produce_outputs
+from .against import stored_outputs
 from .checking import Checking, Record, StandIn
 from .fleet import Fleet
 from .pool import Pool
@@ -111,7 +111,7 @@ class Session:
     def _stand_in(self, pool: Pool, folder: Path) -> StandIn:
         self.run.against = pool.backend.name
         with closing(pool):
-            outputs = produce_outputs(pool, self.suite, folder)
+            outputs = stored_outputs(Checking(pool), self.suite, folder)
             return StandIn(
                 pool.backend, dict(self.progress(outputs, pool.backend.name, len(self.suite)))
             )

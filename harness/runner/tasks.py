@@ -122,6 +122,9 @@ class Produced:
     # The library call, as its adapter shows it.
     call: str | None
 
+    def array(self, case: Case) -> Array:
+        return np.frombuffer(self.data, case.dtype.storage).reshape(case.output.shape)
+
 
 @dataclass(frozen=True)
 class Produce:

@@ -9,4 +9,5 @@ backends:
     cflags: [-O2]
     # Only these cases reach the kernel. A convention that is left out, such as `coordinates`,
     # means its default. Strides are dense, rows (padded rows too), positive or any.
+    # Add `channels: 1` for a grayscale kernel, or a list such as `channels: [3, 4]`.
     supports: {op: resize, mode: linear, dtype: uint8, layout: NHWC, strides: rows}
