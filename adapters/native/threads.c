@@ -1,7 +1,7 @@
 /* A pool of workers that outlive the call, since starting a thread costs as much as a small warp.
  * The caller works too, and never waits for a worker that has not joined its loop. So a loop
  * finishes even if the workers are busy with another caller's, or none could be started. */
-#define _POSIX_C_SOURCE 200809L
+#define _GNU_SOURCE
 #include "threads.h"
 
 #include <pthread.h>
@@ -26,7 +26,7 @@ static struct {
   pthread_mutex_t lock;
   pthread_cond_t posted, helper_left;
   loop *newest;
-  atomic_int vacancies;
+  atomic_int vacancies, callers_core;
   int size, closing;
   pthread_t workers[MOST_WORKERS];
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -44,6 +44,24 @@ static void take_ranges(loop *work) {
   }
 }
 
+#ifdef __linux__
+static int current_core(void) { return sched_getcpu(); }
+
+/* A new or woken worker often lands on the caller's core, and the two can share it for many short
+ * loops before the scheduler parts them. Banning that core for a moment moves the worker at once. */
+static void step_off(int core) {
+  cpu_set_t allowed, others;
+  if (core < 0 || core != current_core() || sched_getaffinity(0, sizeof allowed, &allowed)) return;
+  others = allowed;
+  CPU_CLR((size_t)core, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0)
+    sched_setaffinity(0, sizeof allowed, &allowed);
+}
+#else
+static int current_core(void) { return -1; }
+static void step_off(int core) { (void)core; }
+#endif
+
 /* Waking a sleeper takes tens of microseconds, so both kinds of wait first poll about as long. */
 static void *serve(void *unused) {
   for (;;) {
@@ -58,6 +76,7 @@ static void *serve(void *unused) {
       pool.vacancies--;
       work->helpers++;
       pthread_mutex_unlock(&pool.lock);
+      step_off(pool.callers_core);
       take_ranges(work);
       pthread_mutex_lock(&pool.lock);
       if (--work->helpers == 0) pthread_cond_broadcast(&pool.helper_left);
@@ -70,6 +89,7 @@ static void *serve(void *unused) {
 
 static void post(loop *work) {
   pthread_mutex_lock(&pool.lock);
+  pool.callers_core = current_core();
   while (pool.size < work->vacancies && !pool.closing &&
          pthread_create(&pool.workers[pool.size], NULL, serve, NULL) == 0)
     pool.size++;
@@ -78,6 +98,7 @@ static void post(loop *work) {
   pool.vacancies += work->vacancies;
   pthread_mutex_unlock(&pool.lock);
   for (int helper = 1; helper < work->threads; helper++) pthread_cond_signal(&pool.posted);
+  sched_yield(); /* in case a worker waits on this core for its chance to leave */
 }
 
 static void withdraw(loop *work) {
