@@ -12,6 +12,7 @@ ROOT = Path(__file__).parent.parent
 KERNELS = ROOT / "tests" / "kernels"
 BASE = KERNELS / "base.c"
 VECTORS = ROOT / "tests" / "vectors"
+NO_SHRINK = "--shrink-seconds=0"
 
 # A Python kernel that is right, with a place for a fault after it has filled dst.
 PYTHON_KERNEL = """

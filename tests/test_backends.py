@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support import BASE, ROOT
+from support import BASE, NO_SHRINK, ROOT
 
 MICROKERNEL = """
 #include <stddef.h>
@@ -88,7 +88,7 @@ def test_the_build_cache_sees_sources_headers_and_flags(kg):
         kg.write(
             "kernelgate.yaml", f"backends: {{k: {{sources: kernel.c, cflags: -DFLAG={flag}}}}}"
         )
-        kg("run", "small.yaml", "--shrink-seconds", 0, status=status, env=environment)
+        kg("run", "small.yaml", NO_SHRINK, status=status, env=environment)
         return len(kg.read("calls"))
 
     assert run(0, status=0) == run(0, status=0)

@@ -8,7 +8,7 @@ import pytest
 import yaml
 from PIL import Image
 
-from support import BASE, KERNELS, planted
+from support import BASE, KERNELS, NO_SHRINK, planted
 
 PLANTED = json.loads((KERNELS / "planted.json").read_text())
 # The part of the core suite that each fault is run on, and words that its diagnosis must have.
@@ -48,7 +48,7 @@ def test_the_core_suite_catches_names_and_shrinks(kg, fault):
     assert diagnoses[0]["explains"] == fault.get("explains", {})
     [smallest] = kg.saved()["reductions"]
     assert len(yaml.safe_load(smallest["text"])["cases"][0]["input"]["values"]) <= 8
-    kg(*shlex.split(smallest["command"])[1:], "--shrink-seconds", 0, status=1)
+    kg(*shlex.split(smallest["command"])[1:], NO_SHRINK, status=1)
     kg(
         "run",
         smallest["file"].replace("repro", "reports/latest/repro"),
@@ -88,6 +88,7 @@ def test_one_failure_is_enough_to_name_a_pair_of_conventions(kg):
         "x.yaml",
         "-b",
         black_box(kg, mode="cubic", cubic_a=-0.5, coordinates="align_corners"),
+        NO_SHRINK,
         status=1,
     )
     assert kg.results()[0]["diagnosis"]["explains"] == {
@@ -98,7 +99,7 @@ def test_one_failure_is_enough_to_name_a_pair_of_conventions(kg):
 
 def test_a_chance_fit_is_not_named_as_the_cause(kg):
     kg.write("x.yaml", "cases: [{input: {values: [[4, 8]]}, size: 1x1}]")
-    kg("run", "x.yaml", "-b", kg.python_kernel("dst -= 2"), status=1)
+    kg("run", "x.yaml", "-b", kg.python_kernel("dst -= 2"), NO_SHRINK, status=1)
     assert kg.results()[0]["diagnosis"]["explains"] == {}
 
 
@@ -112,12 +113,14 @@ def test_an_inverted_matrix_is_named(kg):
     """,
     )
     kg.write("x.yaml", "cases: [{op: warp_perspective, input: {shape: 1x1x8x9}}]")
-    assert "inverts the matrix" in kg("run", "x.yaml", "-b", "inverse.py", status=1)
+    assert "inverts the matrix" in kg("run", "x.yaml", "-b", "inverse.py", NO_SHRINK, status=1)
 
 
 def test_two_bugs_are_two_findings(kg):
     edits = planted("integer_truncation")["edits"] + planted("bands_drop_remainder")["edits"]
-    assert "in 2 findings" in kg("run", "-k", "threads/resize-", "-b", kg.c_kernel(edits), status=1)
+    assert "in 2 findings" in kg(
+        "run", "-k", "threads/resize-", "-b", kg.c_kernel(edits), NO_SHRINK, status=1
+    )
 
 
 @pytest.mark.parametrize(
@@ -187,10 +190,10 @@ def test_fuzz_stays_within_supports_and_saves_what_it_finds(kg):
         "kernelgate.yaml",
         "backends: {k: {use: kernel.c, supports: {op: resize, dtype: uint8, layout: NHWC}}}",
     )
-    kg("fuzz", "--seconds", 3, "--seed", 5, status=1)
+    kg("fuzz", "--seconds=2", "--seed=5", "--shrink-seconds=1", status=1)
     assert {(case["op"], case["dtype"]) for case in kg.saved()["cases"].values()} == {
         ("resize", "uint8")
     }
-    kg("run", "reports/latest/repro", "--out", "again", status=1)
+    kg("run", "reports/latest/repro", "--out", "again", NO_SHRINK, status=1)
     assert {result["status"] for result in kg.results("again")} == {"fail"}
-    kg("fuzz", "-b", "native", "--seconds", 3)
+    kg("fuzz", "-b", "native", "--seconds=2")

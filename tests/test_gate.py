@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from support import BASE, SMALL_CASES
+from support import BASE, NO_SHRINK, SMALL_CASES
 
 OFF = "dst += {} * (params.name == 'a') if params.dtype == 'float32' else 0"
 CRASH = "if params.name == 'a': os.abort()"
@@ -18,10 +18,8 @@ GATED = (
     "kernel.py",
     "--baseline",
     "baseline.txt",
-    "--shrink-seconds",
-    0,
-    "--timeout",
-    3,
+    NO_SHRINK,
+    "--timeout=3",
 )
 
 
@@ -164,7 +162,7 @@ def test_known_deviations_are_bounded(kg, fault, rule, verdict):
         "kernelgate.yaml",
         f"backends: {{k: {{use: kernel.py, known: {{when: {{channels: 2}}, reason: why, {rule}}}}}}}",
     )
-    kg("run", "small.yaml", "--shrink-seconds", 0, status=int(verdict in ("new", "worse")))
+    kg("run", "small.yaml", NO_SHRINK, status=int(verdict in ("new", "worse")))
     assert kg.by_name("verdict")["a"] == verdict
 
 
@@ -178,7 +176,7 @@ def test_a_portable_baseline_leaves_ruled_cases_to_their_rules(kg):
     kg("run", "--update-baseline")
     for fault, status in (("", 0), (OFF.format(0.3), 1), (SKIP, 1)):
         kg.python_kernel(fault)
-        kg("run", "--shrink-seconds", 0, status=status)
+        kg("run", NO_SHRINK, status=status)
 
 
 def test_a_failed_write_loses_nothing(kg, recorded):
@@ -203,7 +201,7 @@ def test_against_puts_another_backend_in_the_place_of_the_reference(kg):
     skewed = kg.python_kernel(OFF.format(0.1))
     kg("run", "small.yaml", "-b", f"twin={skewed}", "--against", skewed)
     kg("run", "small.yaml", "-b", BASE, "--against", "native")
-    kg("run", "small.yaml", "-b", BASE, "--against", skewed, status=1)
+    kg("run", "small.yaml", "-b", BASE, "--against", skewed, NO_SHRINK, status=1)
     assert kg.by_name("status") == {"a": "fail", "b": "pass", "c": "pass"}
     assert "it is kernel that is off" in kg.by_name("diagnosis")["a"]["summary"]
 
@@ -212,7 +210,7 @@ def test_diff_sees_changed_statuses_and_changes_within_tolerance(kg):
     kg("run", "small.yaml", "-b", kg.python_kernel(), "--out", "old")
     assert "no differences" in kg("diff", "old", "old")
     kernel = kg.python_kernel("dst += {'a': np.float32(1e-6), 'b': 1, 'c': 0}[params.name]")
-    kg("run", "small.yaml", "-b", kernel, "--out", "new", status=1)
+    kg("run", "small.yaml", "-b", kernel, "--out", "new", NO_SHRINK, status=1)
     statuses, outputs = kg("diff", "old", "new", status=1).split(
         "Outputs that changed within tolerance"
     )

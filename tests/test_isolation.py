@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BASE, planted
+from support import BASE, NO_SHRINK, planted
 
 STRIDED = """
 cases:
@@ -44,17 +44,7 @@ SRC, DST = "((volatile float *)src->data)", "((volatile float *)dst->data)"
 )
 def test_each_fault_of_a_c_kernel_is_told_apart(kg, statement, kind, words):
     kernel = kg.c_kernel_that_first(statement)
-    kg(
-        "run",
-        kg.write("x.yaml", STRIDED),
-        "-b",
-        kernel,
-        "--timeout",
-        1,
-        "--shrink-seconds",
-        0,
-        status=1,
-    )
+    kg("run", kg.write("x.yaml", STRIDED), "-b", kernel, "--timeout=1", NO_SHRINK, status=1)
     [result] = kg.results()
     assert (result["failure"] or result["status"]) == kind
     assert words in result["reason"]
@@ -77,15 +67,7 @@ def test_each_fault_of_a_c_kernel_is_told_apart(kg, statement, kind, words):
     ],
 )
 def test_each_fault_of_a_python_kernel_is_told_apart(kg, fault, kind, words):
-    kg(
-        "run",
-        kg.write("x.yaml", STRIDED),
-        "-b",
-        kg.python_kernel(fault),
-        "--shrink-seconds",
-        0,
-        status=1,
-    )
+    kg("run", kg.write("x.yaml", STRIDED), "-b", kg.python_kernel(fault), NO_SHRINK, status=1)
     [result] = kg.results()
     assert (result["failure"] or result["status"]) == kind
     assert words in result["reason"]
@@ -93,7 +75,7 @@ def test_each_fault_of_a_python_kernel_is_told_apart(kg, fault, kind, words):
 
 def test_adding_to_an_uncleared_output_is_named(kg):
     cases = kg.write("x.yaml", "cases: [{op: resize_backward, input: {shape: 1x1x4x4}, size: 3x3}]")
-    kg("run", cases, "-b", kg.c_kernel([("  clear(&pl.in);\n", "")]), status=1)
+    kg("run", cases, "-b", kg.c_kernel([("  clear(&pl.in);\n", "")]), NO_SHRINK, status=1)
     assert "what its buffer held before" in kg.results()[0]["reason"]
 
 
@@ -118,19 +100,7 @@ def test_a_crash_or_a_hang_is_one_result_and_spares_other_backends(kg):
     kernel = kg.c_kernel_that_first(
         "if (src->dtype) raise(SIGSEGV); while (!params->mode) pause();"
     )
-    kg(
-        "run",
-        "small.yaml",
-        "-b",
-        kernel,
-        "-b",
-        BASE,
-        "--timeout",
-        1,
-        "--shrink-seconds",
-        0,
-        status=1,
-    )
+    kg("run", "small.yaml", "-b", kernel, "-b", BASE, "--timeout=1", NO_SHRINK, status=1)
     assert [result["status"] for result in kg.results()] == [
         "pass",
         "crash",
@@ -157,14 +127,22 @@ def test_a_stale_cache_is_order_dependent_whatever_the_worker_count(kg):
     )
     outcomes = []
     for jobs in (1, 3):
-        kg("run", cases, "-b", kg.python_kernel(fault), "-j", jobs, status=1)
+        kg("run", cases, "-b", kg.python_kernel(fault), "-j", jobs, NO_SHRINK, status=1)
         outcomes.append([(result["case"], result["failure"]) for result in kg.results()])
     assert outcomes[0] == outcomes[1]
     assert {failure for _, failure in outcomes[0]} == {None, "order_dependent"}
 
 
 def test_x_stops_at_the_first_failure(kg):
-    kg("run", "small.yaml", "-b", kg.python_kernel("dst += params.name == 'b'"), "-x", status=1)
+    kg(
+        "run",
+        "small.yaml",
+        "-b",
+        kg.python_kernel("dst += params.name == 'b'"),
+        "-x",
+        NO_SHRINK,
+        status=1,
+    )
     assert kg.by_name("status") == {"a": "pass", "b": "fail"}
     assert kg.saved()["complete"] is False
 
@@ -211,19 +189,7 @@ def test_an_interruption_leaves_no_worker_and_saves_what_finished(kg, ending):
 
 def test_a_timeout_ends_the_whole_process_group(kg):
     kernel = kg.python_kernel(HANGS_WITH_A_CHILD)
-    kg(
-        "run",
-        "small.yaml",
-        "-k",
-        "c/",
-        "-b",
-        kernel,
-        "--timeout",
-        2,
-        "--shrink-seconds",
-        0,
-        status=1,
-    )
+    kg("run", "small.yaml", "-k", "c/", "-b", kernel, "--timeout=2", NO_SHRINK, status=1)
     assert kg.by_name("status") == {"c": "timeout"}
     wait_for(lambda: all(map(is_gone, kg.read("pids").split())))
 

@@ -38,7 +38,7 @@ def test_the_example_of_each_known_deviation_shows_it(kg, needs, name):
         "x.yaml",
         yaml.safe_dump({"cases": [{"name": str(n), **e} for n, e in enumerate(examples.values())]}),
     )
-    kg("run", "x.yaml", "--timeout", 5)
+    kg("run", "x.yaml", "--timeout=5")
     active = {rule["reason"] for rule in kg.saved()["backends"][name]["known"]}
     # Faults that need one instruction set or one vendor's code path may not show on this processor.
     portable = {rule["reason"] for rule in rules if "features" not in rule and "status" not in rule}
@@ -79,7 +79,7 @@ def test_scripts_need_only_their_library_and_agree_with_the_adapter(kg, library,
         "x.yaml",
         f"cases: [{{op: {op}, layout: NHWC, input: {{shape: 1x5x7x3}}, size: 6x9, tolerance: {{epsilon: 0}}}}]",
     )
-    kg("run", "x.yaml", "-b", library, "--shrink-seconds", 1, status=1)
+    kg("run", "x.yaml", "-b", library, "--shrink-seconds=0.2", status=1)
     [script] = (kg.path / "reports/latest/repro").glob("*.py")
     assert "kernelgate" not in script.read_text()
     subprocess.run([sys.executable, "-P", script], check=True)

@@ -6,28 +6,16 @@ import time
 
 import pytest
 
-from support import BASE, planted
+from support import BASE, NO_SHRINK, planted
 
-PART = ("-k", "channel-tails/", "-k", "whole-ratio-coordinates/", "--shrink-seconds", 0)
+PART = ("-k", "channel-tails/", "-k", "whole-ratio-coordinates/", NO_SHRINK)
 
 
 def test_merged_shards_equal_a_local_run_and_gate_once(kg):
     kernel = kg.c_kernel(planted("integer_truncation")["edits"])
     kg("run", *PART, "-b", kernel, "-b", BASE, "--out", "whole", status=1)
     for index in (1, 2, 3):
-        kg(
-            "run",
-            *PART,
-            "-b",
-            kernel,
-            "-b",
-            BASE,
-            "--shard",
-            f"{index}/3",
-            "--out",
-            index,
-            status=1,
-        )
+        kg("run", *PART, "-b", kernel, "-b", BASE, f"--shard={index}/3", "--out", index, status=1)
     assert "in 1 finding" in kg("merge", 3, 1, 2, status=1)
     assert kg.results() == kg.results("whole")
     kg("merge", 1, 2, 3, "--baseline", "b.txt", "--update-baseline")

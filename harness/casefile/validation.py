@@ -65,10 +65,8 @@ def describe(
                 if key is not None:
                     line, place = place.line_of(key), place.value[key]
                     path.append(key)
-            elif (
-                isinstance(place.value, list) and isinstance(step, int) and step < len(place.value)
-            ):
-                place = place.value[step]
+            elif isinstance(place.value, list) and step in range(len(place.value)):
+                place = place.value[int(step)]
                 line = place.line
         last = str(problem["loc"][-1]) if problem["loc"] else ""
         if problem["type"] == "extra_forbidden":

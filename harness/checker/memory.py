@@ -38,6 +38,17 @@ class Fault:
     reason: str
 
 
+# The fault that it shows if a setup gives another output than the first.
+_DEPENDENCES = {
+    replace(FIRST, output_poison=_FINITE_POISON): Fault(
+        Failure.UNWRITTEN, "the output depends on what its buffer held before the call"
+    ),
+    replace(FIRST, input_poison=_FINITE_POISON): Fault(
+        Failure.VALUES, "the output depends on memory outside the input's elements"
+    ),
+}
+
+
 @dataclass(frozen=True)
 class Observation:
     """The distinct outputs of a case's runs, each dense, and any fault in its use of memory."""
@@ -139,18 +150,7 @@ class Trials:
         unstable = Fault(Failure.NONDETERMINISTIC, "identical calls gave different outputs")
         if not (repeats(SECOND, b) and repeats(FIRST, a) and repeats(FIRST, a)):
             return unstable
-        for changed, fault in (
-            (
-                replace(FIRST, output_poison=_FINITE_POISON),
-                Fault(
-                    Failure.UNWRITTEN, "the output depends on what its buffer held before the call"
-                ),
-            ),
-            (
-                replace(FIRST, input_poison=_FINITE_POISON),
-                Fault(Failure.VALUES, "the output depends on memory outside the input's elements"),
-            ),
-        ):
+        for changed, fault in _DEPENDENCES.items():
             other = self.once(changed).outputs[0]
             if not same_bits(other, a):
                 return fault if repeats(changed, other) and repeats(FIRST, a) else unstable

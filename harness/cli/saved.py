@@ -47,9 +47,8 @@ def diff_command(folders: tuple[Path, Path], show_all: bool) -> int:
     first, second = map(Run.load, folders)
     found, console = difference(first, second), make_console()
     for old, new in found.counterparts.items():
-        if new in second.backends and (before := backend_label(first, old)) != (
-            after := backend_label(second, new)
-        ):
+        before, after = backend_label(first, old), backend_label(second, new)
+        if new in second.backends and before != after:
             console.print(printable(f"{before} -> {after}"))
     if first.seed != second.seed:
         console.print(

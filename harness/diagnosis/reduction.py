@@ -11,6 +11,7 @@ import numpy as np
 
 from ..casefile.writer import case_file_text
 from ..checker.reference import reference_output
+from ..checker.slack import DataRange
 from ..model.case import Case, id_text
 from ..model.dtypes import Array, DType
 from ..model.rules import Precision
@@ -41,18 +42,8 @@ def write_up(
     digest = hashlib.sha256(original.case.encode()).hexdigest()[:8]
     label = re.sub(r"[^A-Za-z0-9_]+", "_", backend.name)[:60]
     stem = f"{REPRO_FOLDER}/{label}-{case.op}-{case.mode}-{case.dtype}-{digest}"
-    command = shlex.join(
-        [
-            "kernelgate",
-            "run",
-            str(out / f"{stem}.yaml"),
-            *flags,
-            "-b",
-            backend.argument,
-            "--out",
-            str(out / "rerun"),
-        ]
-    )
+    rerun = ["kernelgate", "run", str(out / f"{stem}.yaml"), *flags, "-b", backend.argument]
+    command = shlex.join([*rerun, "--out", str(out / "rerun")])
     cause = original.diagnosis.summary if original.diagnosis else original.kind
     header = "".join(
         f"# {printable(line)}\n"
@@ -135,6 +126,5 @@ def _allowed_difference(case: Case, inputs: dict[str, Array]) -> float:
     if case.dtype.is_integer:
         return 0
     slack = max(tile.largest_slack for tile in case.expect(inputs, Precision()))
-    return slack + 2 * case.dtype.rounding_error(
-        float(np.abs(case.dtype.unpack(inputs["input"])).max())
-    )
+    largest = DataRange.of(inputs["input"], case.dtype).magnitude
+    return slack + 2 * case.dtype.rounding_error(largest)

@@ -39,10 +39,8 @@ class Outcome:
     def covers(self, result: Result) -> bool:
         # A saved run writes an infinite error as null.
         error = inf if result.max_error is None else result.max_error
-        return (self.status, self.failure) == (
-            result.status,
-            result.failure,
-        ) and error <= self.ceiling
+        same_kind = (self.status, self.failure) == (result.status, result.failure)
+        return same_kind and error <= self.ceiling
 
     def __str__(self) -> str:
         has_ceiling = self.failure == Failure.VALUES or isfinite(self.ceiling)

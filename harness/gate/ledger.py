@@ -56,10 +56,8 @@ class Ledger:
                 known_as = result.verdict_reason if result.verdict == Verdict.KNOWN else None
                 decide(result, [], recorded)
                 if result.verdict == Verdict.KNOWN:
-                    result.verdict_reason, result.diagnosis = (
-                        known_as or result.verdict_reason,
-                        None,
-                    )
+                    result.verdict_reason = known_as or result.verdict_reason
+                    result.diagnosis = None
 
     def _relative(self, source: str) -> str:
         if source.startswith(BUILTIN):
@@ -125,7 +123,10 @@ class Ledger:
             after = RULED if result.ran and key in ruled else _recorded(result, before, run)
             if after != before:
                 changes.append(Change(*key, before, after))
-                entries.pop(key) if after is None else entries.update({key: after})
+                if after is None:
+                    del entries[key]
+                else:
+                    entries[key] = after
         fresh = [source for source in self._sources if not _is_within(source, unvisited)]
         self.baseline.sources = sorted({*unvisited, *fresh})
         write_atomically({self.path: self.baseline.text()})

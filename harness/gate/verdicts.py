@@ -27,10 +27,8 @@ def decide(result: Result, rules: Sequence[KnownRule], recorded: Outcome | None)
             reason = why if by_rule is Verdict.KNOWN else "recorded in the baseline"
     else:
         verdict, reason = _by_rules(result, rules)
-    result.verdict, result.verdict_reason = (
-        verdict,
-        None if verdict is Verdict.OK else reason or None,
-    )
+    result.verdict = verdict
+    result.verdict_reason = None if verdict is Verdict.OK else reason or None
 
 
 def _by_baseline(result: Result, recorded: Outcome) -> Verdict:

@@ -31,11 +31,9 @@ class Axis:
     @cached_property
     def ratio(self) -> Fraction:
         """Source pixels per output pixel. A scale counts as the decimal that was written."""
-        return (
-            Fraction(self.source, self.length)
-            if self.scale is None
-            else 1 / Fraction(repr(self.scale))
-        )
+        if self.scale is None:
+            return Fraction(self.source, self.length)
+        return 1 / Fraction(repr(self.scale))
 
     @cached_property
     def line(self) -> tuple[Fraction, Fraction]:
@@ -153,9 +151,8 @@ class Axis:
     @cached_property
     def has_short_weights(self) -> bool:
         """Whether weights are exact sixteenths, with which no kernel has cause to round."""
-        plain = self.mode in (Mode.LINEAR, Mode.AREA) and not (
-            self.antialias or self.exclude_outside
-        )
+        renormalised = self.antialias or self.exclude_outside
+        plain = self.mode in (Mode.LINEAR, Mode.AREA) and not renormalised
         return plain and self.is_exact_in_float32 and not (self._taps[1] * 16 % 1).any()
 
     def _clamped(self, index: Array) -> Array:

@@ -32,6 +32,7 @@ from .shapes import given_data
 WEIGHT_BITS = 11
 WEIGHT_ONE = 1 << WEIGHT_BITS
 
+_DATA_KEYS = ("fill", "low", "high", "values", "file")
 FORMS = {
     Layout.HWC: (DType.FLOAT32, DType.FLOAT16, DType.INT8, DType.UINT8),
     Layout.CHW: (DType.FLOAT32, DType.FLOAT16),
@@ -47,8 +48,7 @@ class Taps(Word):
 class Ibilinear(Case):
     op = Op.IBILINEAR
     operand_fields = frozenset(
-        [f"input.{part}" for part in ("fill", "low", "high", "values", "file")]
-        + [f"weights.{part}" for part in ("fill", "low", "high", "values", "file")]
+        [f"{name}.{key}" for name in ("input", "weights") for key in _DATA_KEYS]
         + ["output.values", "output.file"]
     )
     default_fills: ClassVar[Mapping[str, Fill | MatrixFill]] = {

@@ -11,6 +11,8 @@ from ..model.words import Border
 
 # A denominator that has lost this factor to cancellation counts as near its pole.
 _POLE_CANCELLATION = 16
+# Outside any image, and still a whole number that int64 holds.
+_FAR = 2.0**52
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,8 @@ class Projection:
             sizes = np.abs(entries[0]) * xs + np.abs(entries[1]) * ys + np.abs(entries[2])
             errors = 4 * unit * sizes
             w, w_error = np.abs(sums[2]), errors[2]
-            overflows = ~(
-                np.maximum(sizes.max(axis=0), sizes[:2].max(axis=0) / w) < DType.FLOAT32.range[1]
-            )
+            largest = np.maximum(sizes.max(axis=0), sizes[:2].max(axis=0) / w)
+            overflows = ~(largest < DType.FLOAT32.range[1])  # NaN too
             at_pole = (w <= w_error) | overflows
             coordinates = []
             for top, error, length in zip(sums[:2], errors[:2], (source.w, source.h), strict=True):
@@ -62,9 +63,7 @@ class Projection:
                 drift = (error + np.abs(position) * w_error) / (w - w_error) + 4 * unit * length
                 far = np.abs(top) - error >= (length + radius) * (w + w_error)
                 far |= ~np.isfinite(top) | np.isnan(w)
-                position = np.where(np.isfinite(position), position, 2.0**52).clip(
-                    -(2.0**52), 2.0**52
-                )
+                position = np.where(np.isfinite(position), position, _FAR).clip(-_FAR, _FAR)
                 coordinates.append(Coordinate(position, np.where(at_pole, np.inf, drift), far))
         near_pole = w * _POLE_CANCELLATION < sizes[2]
         return cls(coordinates[0], coordinates[1], at_pole, near_pole, sums[2] < 0)

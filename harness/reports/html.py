@@ -45,6 +45,7 @@ def render_html(run: Run) -> str:
     cases = dict.fromkeys([*run.cases, *(result.case for result in run.results)])
     facets = {case: facets_of(run.cases.get(case, {})) for case in cases}
     found, known = findings(run), known_deviations(run)
+    picturable = sum(bool(result.is_failure and result.output_digest) for result in run.results)
     return environment.get_template("report.html").render(
         run=run,
         tally=run.tally(),
@@ -56,8 +57,7 @@ def render_html(run: Run) -> str:
         support=support_matrix(run, facets),
         distances=distances(run),
         timings=timings(run),
-        unpictured=sum(bool(r.is_failure and r.output_digest) for r in run.results)
-        - len(run.pictures),
+        unpictured=picturable - len(run.pictures),
         blobs=payload(run, facets, [*found, *known]),
         style=(_PAGE / "report.css").read_text(encoding="utf-8"),
         script="".join((_PAGE / name).read_text(encoding="utf-8") for name in _SCRIPTS),

@@ -36,11 +36,9 @@ def cause(result: Result) -> str:
         # Narrowing `supports` is one finding, however many values it leaves out.
         why = re.sub(r"leaves out (\w+): .*", r"leaves out their \1", result.reason or "")
         return f"recorded results no longer run: {why}; if that is meant, use --update-baseline"
-    return (
-        result.diagnosis.summary
-        if result.diagnosis
-        else f"undiagnosed: {result.kind.replace('_', ' ')}"
-    )
+    if result.diagnosis:
+        return result.diagnosis.summary
+    return f"undiagnosed: {result.kind.replace('_', ' ')}"
 
 
 def _grouped(run: Run, results: Iterable[Result], label: Callable[[Result], str]) -> list[Finding]:

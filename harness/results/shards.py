@@ -69,9 +69,8 @@ def _check(runs: list[tuple[Path, Run]]) -> None:
         if run.shard is None:
             raise InputError(f"{place} is not a shard; it was run without --shard")
         expected = {(backend, case) for backend in run.backends for case in run.cases}
-        if not run.complete or Counter((r.backend, r.case) for r in run.results) != Counter(
-            expected
-        ):
+        held = Counter((result.backend, result.case) for result in run.results)
+        if not run.complete or held != Counter(expected):
             raise InputError(f"{place} is incomplete, so the shards do not cover the suite")
         for what, value in _identity(run).items():
             if value != _identity(first)[what]:
