@@ -24,7 +24,8 @@ baseline: $(VENV)/.backends
 # Needs a GPU, nvcc, and CUDA builds of torch and ONNX Runtime in the virtual environment.
 gpu-test: $(VENV)/.dev
 	$(BIN)/pytest tests/test_cuda.py
-	$(BIN)/kernelgate run --config reports/gpu.yaml
+	$(BIN)/kernelgate run --config reports/gpu.yaml -b cuda -b torch-cuda -b onnxruntime-cuda
+	$(BIN)/kernelgate run --config reports/gpu.yaml builtin:tvm -b tvm-cuda --out reports/latest/tvm
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "kernelgate needs Python 3.11 or later; try make PYTHON=python3.12")'

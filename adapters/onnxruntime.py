@@ -1,6 +1,6 @@
 """ONNX Runtime: one-node graphs of Resize and GridSample."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -12,6 +12,7 @@ from onnx import TensorProto, helper
 from kernelgate import Params, Prepared, from_nchw
 
 from .translation import (
+    DEVICE_COPY,
     Array,
     array_text,
     call_text,
@@ -28,6 +29,7 @@ from .translation import (
 )
 
 version = onnxruntime.__version__
+features: list[str] = []
 
 # Pinned, because onnx's newest opset is usually ahead of what the runtime loads.
 _OPSETS = {"Resize": 19, "GridSample": 22}
@@ -50,6 +52,7 @@ def setup(options: Mapping[str, Any]) -> None:
     global _provider
     refuse_options(options, "device")
     _provider = _CUDA if options.get("device") == "cuda" else _CPU
+    features[:] = [options.get("device", "cpu")]
     if _provider not in onnxruntime.get_available_providers():
         raise RuntimeError(f"this build has no {_provider}; install onnxruntime-gpu")
     if _provider == _CUDA:
@@ -134,18 +137,46 @@ def _prepared(
         params.layout == "NHWC" and not channels_last and "NHWC transposed to NCHW",
         not src.flags.c_contiguous and "input copied to dense strides",
         output_copy(dst),
-        _provider == _CUDA and "copied to the device and back",
+        _provider == _CUDA and DEVICE_COPY,
     )
     call = call_text(
         "helper.make_node", repr(node.op), repr(list(node.inputs)), "['y']", **dict(node.attributes)
     )
+
+    def laid_out(result: Array) -> Array:
+        return result if channels_last else from_nchw(result, params.layout)
+
+    if _provider == _CUDA:
+        run, fetch = _on_device(session, feeds, "cuda")
+        return Prepared(run, lambda _: laid_out(fetch()), via, call)
     return Prepared(
         lambda: session.run(None, feeds)[0],
-        lambda result: result if channels_last else from_nchw(result, params.layout),
+        laid_out,
         via,
         call,
         None if via else lambda: _script(node, call, feeds),
     )
+
+
+def _on_device(
+    session: Any, feeds: dict[str, Array], device: str
+) -> tuple[Callable[[], None], Callable[[], Array]]:
+    """A call on data that stays on the device, so that no copy is timed, and its result."""
+    # Sizes and scales are read by the host.
+    values = {
+        name: onnxruntime.OrtValue.ortvalue_from_numpy(array, device if array.ndim > 1 else "cpu")
+        for name, array in feeds.items()
+    }
+    binding = session.io_binding()
+    binding.bind_output("y", device)
+
+    def run() -> None:
+        for name, value in values.items():
+            binding.bind_ortvalue_input(name, value)
+        session.run_with_iobinding(binding)
+        binding.synchronize_outputs()
+
+    return run, lambda: binding.copy_outputs_to_cpu()[0]
 
 
 @cache

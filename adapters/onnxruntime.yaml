@@ -5,11 +5,13 @@ precision:
 
 known:
   - reason: 8-bit linear truncates instead of rounding
+    features: cpu
     when: {op: resize, mode: linear, dtype: [uint8, int8, quint8, qint8], antialias: false}
     max_error: 1
     example: {dtype: uint8, input: {values: [[0, 1]]}, size: [1, 4]}
 
   - reason: a scale is ignored when the size does not change
+    features: cpu
     when:
       - {op: resize, height_ratio: 1, width_ratio: 1, height_scale_differs: true}
       - {op: resize, height_ratio: 1, width_ratio: 1, width_scale_differs: true}
@@ -17,6 +19,7 @@ known:
     example: {scale: [1, 1.1], input: {values: [[0, 10, 20, 30]]}}
 
   - reason: antialias, and cubic on NHWC, ignore a scale on an axis whose length does not change
+    features: cpu
     when:
       - {op: resize, antialias: true, height_ratio: 1, height_scale_differs: true}
       - {op: resize, antialias: true, width_ratio: 1, width_scale_differs: true}
@@ -26,11 +29,13 @@ known:
     example: {antialias: true, scale: [2, 1.1], input: {values: [[0, 10, 20, 30]]}}
 
   - reason: uint8 cubic saturates between its two passes
+    features: cpu
     when: {op: resize, mode: cubic, dtype: [uint8, quint8]}
     max_error: 72
     example: {mode: cubic, dtype: uint8, antialias: true, input: {values: [[0, 0], [0, 255]]}, size: [1, 3]}
 
   - reason: int8 antialias and cubic lose negative values
+    features: cpu
     when:
       - {op: resize, dtype: [int8, qint8], antialias: true}
       - {op: resize, dtype: [int8, qint8], mode: cubic}
@@ -38,11 +43,13 @@ known:
     example: {dtype: int8, antialias: true, input: {values: [[-10, -10]]}, size: [1, 1]}
 
   - reason: GridSample reads the image, not the border, at positions that are huge or not finite
+    features: cpu
     when: {op: warp_perspective, border: constant, overshoot: {above: 1e18}}
     max_error: 2
     example: {op: warp_perspective, input: {values: [[10, 20], [30, 40]]}, matrix: {fill: zeros}}
 
   - reason: GridSample loses the edge pixel at positions beyond 2^24
+    features: cpu
     when: {op: warp_perspective, border: replicate, overshoot: {above: 1.6e7}}
     max_error: 2
     example: {op: warp_perspective, border: replicate, input: {values: [[10, 20], [30, 40]]}, matrix: {values: [0, 0, 1e8, 0, 0, 0, 0, 0, 1]}}

@@ -12,6 +12,7 @@ from torch.nn import functional
 from kernelgate import Params, Prepared, from_nchw, to_nchw
 
 from .translation import (
+    DEVICE_COPY,
     Array,
     array_text,
     call_text,
@@ -216,7 +217,8 @@ x = {tensor}
         params.elapsed_us = 1000 * start.elapsed_time(end)
         return result
 
-    via = conversions(via, output_copy(dst), _device != "cpu" and "copied to the device and back")
-    return Prepared(
-        run if _device == "cpu" else run_on_device, finish, via, call, None if via else script
-    )
+    via = conversions(via, output_copy(dst), _device != "cpu" and DEVICE_COPY)
+    if _device == "cpu":
+        return Prepared(run, finish, via, call, None if via else script)
+    adds_atomically = params.op == "resize_backward"
+    return Prepared(run_on_device, finish, via, call, deterministic=not adds_atomically)

@@ -25,23 +25,27 @@ known:
     example: {mode: nearest, scale: [1, 2.05], input: {values: [[0, 1, 2, 3]]}}
 
   - reason: uint8 cubic and lanczos saturate between their two passes
+    features: cpu
     when: {op: resize, dtype: uint8, mode: [cubic, lanczos3]}
     max_error: 72
     example: {mode: cubic, dtype: uint8, input: {values: [[0, 0], [0, 255]]}, size: [1, 3]}
 
   # Its declared precision allows for this, but a stated tolerance need not.
   - reason: uint8 linear rounds halves up in both passes, so it is up to half a step too bright
+    features: cpu
     when: {op: resize, dtype: uint8, mode: linear, stated_tolerance: true}
     max_error: 1
     example: {dtype: uint8, input: {values: [[0, 1], [0, 0]]}, size: [1, 1], tolerance: {max_avg_error: 0.4}}
 
   - reason: uint8 NCHW with 3 channels fails an internal assertion when resized to 1x1
+    features: cpu
     when: {op: resize, dtype: uint8, mode: [linear, cubic, lanczos3], layout: NCHW, channels: 3, output_height: 1, output_width: 1}
     status: error
     run: false
     example: {dtype: uint8, input: {shape: [1, 3, 2, 2]}, size: [1, 1]}
 
   - reason: antialias, and uint8 filters, repeat the first row when the output is 1 wide
+    features: cpu
     when: &narrow
       - {op: resize, antialias: true, output_width: 1, height_ratio: &changed [{below: 1}, {above: 1}]}
       - {op: resize, dtype: uint8, mode: [linear, cubic], output_width: 1, height_ratio: *changed}
@@ -49,16 +53,19 @@ known:
     example: {antialias: true, exclude_outside: true, input: {values: [[0], [10]]}, size: [3, 1]}
 
   - reason: the same filters can read past the input when the output is 1 wide
+    features: cpu
     when: *narrow
     status: crash
     example: {mode: cubic, dtype: uint8, input: {shape: [2, 3, 30, 1], strides: [90, 30, 1, 30]}, scale: [0.3562, 1.3]}
 
   - reason: uint8 filters step through rows by the column stride when the input is 1 wide
+    features: cpu
     when: {op: resize, dtype: uint8, mode: [linear, cubic, lanczos3], input_width: 1, strides: [rows, positive, any]}
     max_error: 255
     example: {dtype: uint8, layout: NHWC, input: {shape: [1, 10, 1, 2], strides: [20, 2, 0, 1]}, size: [3, 2]}
 
   - reason: the backward of area adds up in 16 bits, and stops growing
+    features: cpu
     when:
       - {op: resize_backward, mode: area, dtype: [float16, bfloat16], height_ratio: {above: 1}}
       - {op: resize_backward, mode: area, dtype: [float16, bfloat16], width_ratio: {above: 1}}
@@ -71,6 +78,7 @@ known:
     example: {antialias: true, exclude_outside: true, coordinates: align_corners, input: {values: [[0, 10]]}, size: [1, 3]}
 
   - reason: a quantized 1x1 image with several channels comes out interleaved
+    features: cpu
     when: {dtype: [quint8, qint8], input_height: 1, input_width: 1, channels: {from: 2}}
     max_error: 255
     example: {dtype: quint8, input: {shape: [1, 2, 1, 1], values: [10, 20]}, size: [1, 2]}
@@ -97,6 +105,7 @@ known:
     max_error: .inf
 
   - reason: grid_sample in 16-bit floats reads outside a large image
+    features: cpu
     when: [{<<: *short-warp, input_height: {above: 64}}, {<<: *short-warp, input_width: {above: 64}}]
     status: crash
     example: {op: warp_perspective, dtype: float16, input: {shape: [1, 1, 300, 331]}, size: [19, 23]}

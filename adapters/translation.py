@@ -10,6 +10,7 @@ from kernelgate import Params, Unsupported, to_nchw
 
 Array: TypeAlias = NDArray[Any]
 
+DEVICE_COPY = "copied to the device, without any stride gaps, and back"
 PACKED_LAYOUTS = ("NCHW4", "NHWCD4")
 
 # The padding mode and align_corners under which a sampling grid has each border.

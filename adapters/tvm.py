@@ -10,6 +10,7 @@ from tvm import te, topi
 from kernelgate import Params, Prepared, from_nchw
 
 from .translation import (
+    DEVICE_COPY,
     Array,
     call_text,
     conversions,
@@ -45,6 +46,9 @@ def setup(options: Mapping[str, Any]) -> None:
         raise RuntimeError(
             f"the target {name} is missing: this TVM or this machine lacks its device"
         )
+    if "gpu" in _target.keys:  # a missing device compiler shows only when it is used
+        source = te.placeholder((1,), "float32")
+        _compiled(source, topi.negative(source))
 
 
 def resize(src: Array, dst: Array, params: Params) -> Prepared:
@@ -66,7 +70,7 @@ def resize(src: Array, dst: Array, params: Params) -> Prepared:
     resized = (topi.nn.upsampling if name == "nn.upsampling" else topi.image.resize2d)(
         source, **arguments
     )
-    function = tvm.compile(_scheduled(te.create_prim_func([source, resized])), target=_target)
+    function = _compiled(source, resized)
     x = tvm.runtime.tensor(image, _device)
     y = tvm.runtime.empty([int(length) for length in resized.shape], str(image.dtype), _device)
 
@@ -78,6 +82,7 @@ def resize(src: Array, dst: Array, params: Params) -> Prepared:
         repacking(params),
         not src.flags.c_contiguous and "input copied to dense strides",
         output_copy(dst),
+        "gpu" in _target.keys and DEVICE_COPY,
     )
     return Prepared(
         run,
@@ -118,9 +123,9 @@ def _operator(params: Params, before: tuple[int, int], layout: str) -> tuple[str
     return "image.resize2d", arguments
 
 
-def _scheduled(function: Any) -> Any:
-    """A GPU needs its loops bound to threads."""
-    if "gpu" not in _target.keys:
-        return function
-    with _target:
-        return tvm.s_tir.transform.DefaultGPUSchedule()(tvm.IRModule({"main": function}))
+def _compiled(source: Any, result: Any) -> Any:
+    function = te.create_prim_func([source, result])
+    if "gpu" in _target.keys:  # its loops must be bound to threads
+        with _target:
+            function = tvm.s_tir.transform.DefaultGPUSchedule()(tvm.IRModule({"main": function}))
+    return tvm.compile(function, target=_target)

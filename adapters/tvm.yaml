@@ -1,4 +1,10 @@
 # What is known of TVM's faults. Each example fails on the tested version.
+env:
+  # With a CUDA build of torch installed, importing TVM would start CUDA before workers are forked.
+  TVM_FFI_DISABLE_TORCH_C_DLPACK: 1
+  # TVM's default for CUDA needs a further package.
+  TVM_CUDA_COMPILE_MODE: nvcc
+
 x-conditions:
   - &integers [uint8, int8, quint8, qint8, uint16, int16]
 

@@ -3,6 +3,7 @@
 import pytest
 
 from kernelgate.results.machine import available_cores
+from support import NO_SHRINK
 
 CASE = "input: {shape: [1, 1, 10, 10]}, size: [20, 20]"
 
@@ -76,7 +77,43 @@ def test_a_slow_moment_that_does_not_repeat_is_forgiven(kg):
 def test_preparation_stays_off_the_clock(kg):
     kernel = kg.python_kernel("""
         open("prepared", "a").write(".")
-        return kernelgate.Prepared(lambda: open("ran", "a").write("."), lambda _: None)
+        result = dst.copy()
+        return kernelgate.Prepared(lambda: open("ran", "a").write("."), lambda _: result)
     """)
     bench(kg, "bench: {warmup: 1, iterations: 30}", kernel)
     assert (len(kg.read("prepared")), len(kg.read("ran"))) == (5, 35)
+
+
+@pytest.mark.parametrize(
+    "shortcut",
+    [
+        "static int calls; if (++calls > 2) *(float *)src->data += 1;",
+        "static void *done; if (done == dst->data) return KG_OK; done = dst->data;",
+    ],
+)
+def test_a_kernel_that_goes_wrong_only_while_it_is_timed_fails(kg, shortcut):
+    [result] = bench(kg, "bench: {iterations: 9}", kg.c_kernel_that_first(shortcut), status=1)
+    assert (result["failure"], result["timing"]) == ("nondeterministic", None)
+    assert result["reason"].startswith("while it was timed")
+
+
+def test_budgets_merge_by_backend_and_an_idle_one_is_noted(kg):
+    kg.write(
+        "x.yaml",
+        f"""
+        defaults: {{bench: {{iterations: 3, p99_us: {{hare: 50}}}}}}
+        cases: [{{{CASE}, bench: {{p99_us: {{hair: 1}}}}}}]
+    """,
+    )
+    text = kg("bench", "x.yaml", "-b", taking(kg, "hare", 100), status=1)
+    assert kg.results()[0]["failure"] == "slow"
+    assert "p99_us for hair went unchecked on 1 case" in text
+
+
+def test_a_failure_in_the_baseline_is_known_and_timed(kg):
+    kg.write("x.yaml", f"cases: [{{{CASE}}}]")
+    kg.write("kernelgate.yaml", "cases: x.yaml\nbaseline: b.txt\nbackends: {k: kernel.py}")
+    kg.python_kernel("dst += 1")
+    kg("run", "--update-baseline", NO_SHRINK)
+    [result] = bench(kg, "bench: {iterations: 3}")
+    assert (result["verdict"], result["timing"]["samples"]) == ("known", 3)

@@ -84,16 +84,24 @@ def test_declarations_allow_overreads_alignment_and_noise(kg):
         f"if ((size_t)src->data % 64 || (size_t)dst->data % 64) abort(); (void){SRC}[32];"
     )
     kg.python_kernel("dst[0, 0, 0, 0] += np.random.rand() * 1e-6")
+    kg.python_kernel(
+        """
+        dst[0, 0, 0, 0] += np.random.rand() * 1e-6
+        return kernelgate.Prepared(lambda: None, deterministic=False)
+    """,
+        name="atomic.py",
+    )
     kg.write(
         "kernelgate.yaml",
         """
         backends:
+          atomic: atomic.py
           wide: {sources: kernel.c, overread: 16, alignment: 64}
           noisy: {use: kernel.py, deterministic: false}
     """,
     )
     kg("run", kg.write("x.yaml", STRIDED))
-    assert [result["status"] for result in kg.results()] == ["pass", "pass"]
+    assert [result["status"] for result in kg.results()] == ["pass"] * 3
 
 
 def test_a_crash_or_a_hang_is_one_result_and_spares_other_backends(kg):

@@ -41,7 +41,7 @@ def test_the_example_of_each_known_deviation_shows_it(kg, needs, name):
     kg("run", "x.yaml", "--timeout=5")
     active = {rule["reason"] for rule in kg.saved()["backends"][name]["known"]}
     # Faults that need one instruction set or one vendor's code path may not show on this processor.
-    portable = {rule["reason"] for rule in rules if "features" not in rule and "status" not in rule}
+    portable = {r["reason"] for r in rules if r.get("features") != "ipp" and "status" not in r}
     shown = {
         reason
         for reason, result in zip(examples, kg.results(), strict=True)

@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -123,7 +124,8 @@ class Build:
         chosen = shlex.split(self._environment.get(language.variable, ""))
         for program in chosen[:1] or language.programs:
             if found := shutil.which(program, path=self._environment.get("PATH")):
-                return [found, *chosen[1:], "-O2", *language.flags, *self.cflags]
+                command = [found, *chosen[1:], "-O2", *language.flags, *self.cflags]
+                return [*command, *_gpu_target(command)] if language is _CUDA else command
         if chosen:
             raise Unavailable(
                 f"{language.variable} names the compiler {chosen[0]}, which was not found"
@@ -157,6 +159,19 @@ class Build:
         )
         if done.returncode:
             raise InputError(f"{failure}:\n{done.stdout.rstrip()}")
+
+
+def _gpu_target(command: list[str]) -> list[str]:
+    """Left alone, nvcc builds for its oldest GPU, and an older driver cannot translate that."""
+    if any(re.match(r"--?(arch|gencode|gpu-arch|generate-code)", flag) for flag in command):
+        return []
+    query = ["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"]
+    with suppress(OSError):
+        listed = subprocess.run(query, capture_output=True, text=True, check=False).stdout
+        # Newer GPUs can translate what is built for the oldest one present.
+        if found := re.findall(r"^(\d+)\.(\d)$", listed, re.MULTILINE):
+            return [f"-arch=sm_{min(int(major + minor) for major, minor in found)}"]
+    return []
 
 
 def _prerequisites(rule: str) -> list[str]:

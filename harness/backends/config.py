@@ -120,10 +120,11 @@ class Entry(Strict):
         return self
 
     def over(self, declared: "Entry") -> "Entry":
-        """This entry laid over an adapter's own declarations. Lists of rules and flags add up."""
+        """This entry laid over an adapter's own declarations. Rules, flags and `env` add up."""
         written = {key: getattr(self, key) for key in self.model_fields_set}
         for key in ("cflags", "ldflags", "precision", "known"):
             written[key] = getattr(declared, key) + getattr(self, key)
+        written["env"] = declared.env | self.env
         return declared.model_copy(update=written)
 
 

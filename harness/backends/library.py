@@ -4,6 +4,7 @@ import ctypes
 import re
 from collections.abc import Sequence
 from ctypes import c_size_t, c_void_p
+from functools import partial
 
 from ..buffers.guarded import GuardedBuffer
 from ..errors import Unsupported
@@ -81,7 +82,9 @@ class LibraryKernels:
             return Called(repeat)
         device.timed(repeat)
         device.download(buffers)
-        return Called(lambda: device.timed(repeat), guarded=False)
+        return Called(
+            lambda: device.timed(repeat), guarded=False, fetch=partial(device.download, buffers)
+        )
 
     def _call_microkernel(
         self, case: Ibilinear, inputs: Sequence[GuardedBuffer], output: GuardedBuffer

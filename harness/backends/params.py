@@ -58,6 +58,7 @@ class Prepared:
     `via` names any copy or change of layout that stood between the case and the library.
     `call` shows the library call. `script` gives Python source that needs only the library: it
     finds `np`, `src` and any `matrix` defined, and leaves the output's elements in `got`.
+    `deterministic` is False for a call that may round differently each time, as atomics do.
     """
 
     run: Callable[[], Any]
@@ -65,3 +66,4 @@ class Prepared:
     via: str | None = None
     call: str | None = None
     script: Callable[[], str] | None = None
+    deterministic: bool = True

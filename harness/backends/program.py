@@ -28,6 +28,11 @@ class Program:
     # False where the kernel runs elsewhere, and its driver only copies to and from the buffers.
     guarded: bool = True
 
+    @property
+    def is_local(self) -> bool:
+        """Whether the kernel works in this machine's own memory."""
+        return self.guarded and self.device == "cpu"
+
 
 @dataclass(frozen=True)
 class Description:
@@ -50,6 +55,9 @@ class Called:
     guarded: bool = True
     # The library call, as its adapter shows it.
     text: str | None = None
+    deterministic: bool = True
+    # Brings the last repeat's result into the output buffer, where it is not there already.
+    fetch: Callable[[], None] = lambda: None
 
 
 class Kernels(Protocol):

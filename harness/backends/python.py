@@ -65,19 +65,26 @@ class PythonKernels:
             returned = function()
             plan = returned if isinstance(returned, Prepared) else Prepared(function)
             if plan is returned:
-                returned = plan.finish(plan.run())
-        if returned is not None:
-            _store(returned, case.dtype.typed(output.array))
+                returned = plan.run()
 
         def repeat() -> float | None:
-            params.elapsed_us = None
+            nonlocal returned
+            returned = params.elapsed_us = None
             try:  # not the context manager, which would add to the time
-                plan.run()
+                returned = plan.run()
             except Exception as error:
                 raise KernelError(_one_line(error)) from None
             return params.elapsed_us
 
-        return Called(repeat, str(plan.via) if plan.via else None, not plan.via, plan.call)
+        def fetch() -> None:
+            with _as_kernel_error():
+                finished = plan.finish(returned)
+            if finished is not None:
+                _store(finished, case.dtype.typed(output.array))
+
+        fetch()
+        via = str(plan.via) if plan.via else None
+        return Called(repeat, via, not via, plan.call, plan.deterministic, fetch)
 
     def script(
         self, case: Case, inputs: Sequence[GuardedBuffer], output: GuardedBuffer

@@ -1,10 +1,11 @@
 """Times each case on all backends in turns, so that a noisy moment falls on them all."""
 
 import tempfile
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -17,14 +18,12 @@ from ..runner.endings import ending_result
 from ..runner.messages import Ending
 from ..runner.session import Session
 from ..text import counted
+from .budgets import Timings, over_budget, unchecked
 from .figures import figures, memory_bandwidth, unmeasured
 from .tasks import Samples, Time
 
 _TURNS = 3
 _DEFAULT_WARMUP = 2
-
-# By backend.
-Timings = dict[str, dict[str, Any]]
 
 
 @dataclass
@@ -44,48 +43,38 @@ class Benchmark:
 
     def measure(self, session: Session) -> None:
         self.bandwidth = session.run.machine["bandwidth_gbps"] = memory_bandwidth()
-        cases = {
-            case_id: case for case_id, case in session.suite.items() if case_id in self.contenders
-        }
-        for case_id, case in session.progress(cases.items(), "timing", len(cases)):
-            if case.threads > available_cores():
-                why = f"{case.threads} threads on {counted(available_cores(), 'core')}"
-                for _, record in self.contenders[case_id].values():
-                    record.result.timing = unmeasured(why)
-            else:
-                self._measure_case(case_id, case, session.run.notes)
-        self._add_speedups(cases)
+        idle_budgets: Counter[str] = Counter()
+        for case_id, case in session.progress(session.suite.items(), "timing", len(session.suite)):
+            timings = self._measure_case(case_id, case) if case_id in self.contenders else {}
+            idle_budgets.update(unchecked(case.bench or Bench(), timings))
+        for case_id in self.contenders:
+            self._add_speedups(case_id, session.suite[case_id].threads)
+        session.run.notes += [
+            f"the budget {budget} went unchecked on {counted(count, 'case')}, for want of a timing"
+            for budget, count in idle_budgets.items()
+        ]
 
-    def _measure_case(self, case_id: str, case: Case, notes: list[str]) -> None:
-        results = {name: record.result for name, (_, record) in self.contenders[case_id].items()}
-        budgets = case.bench or Bench()
-        with tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
-            inputs = {}
-            for name, data in case.make_inputs().items():
-                inputs[name] = Path(folder, f"{name}.npy")
-                np.save(inputs[name], data)
+    def _results(self, case_id: str) -> dict[str, Result]:
+        contenders = self.contenders.get(case_id, {})
+        return {name: record.result for name, (_, record) in contenders.items()}
+
+    def _measure_case(self, case_id: str, case: Case) -> Timings:
+        results, budgets = self._results(case_id), case.bench or Bench()
+        if case.threads > (cores := available_cores()):
+            for result in results.values():
+                result.timing = unmeasured(f"{case.threads} threads on {counted(cores, 'core')}")
+            return {}
+        with _saved_inputs(case) as inputs:
             timings = self._timings(case_id, case, inputs)
-            if over := _over_budget(budgets, timings):
+            if suspects := over_budget(budgets, timings):
                 timings = self._timings(case_id, case, inputs)
-                over = {
-                    name: why
-                    for name, why in _over_budget(budgets, timings).items()
-                    if name in over
-                }
         for name, timing in timings.items():
             results[name].timing = timing
-        for name, why in over.items():
-            _fail(
-                results[name],
-                Result(
-                    status=Status.FAIL, failure=Failure.SLOW, reason=f"{why}, and a repeat agreed"
-                ),
-            )
-        for other in budgets.max_ratio.keys() - timings.keys():
-            if (
-                note := f"a max_ratio against {other} went unchecked, because {other} was not timed"
-            ) not in notes:
-                notes.append(note)
+        for name, why in over_budget(budgets, timings).items():
+            if name in suspects:
+                why += ", and a repeat agreed"
+                _fail(results[name], Result(status=Status.FAIL, failure=Failure.SLOW, reason=why))
+        return timings
 
     def _timings(self, case_id: str, case: Case, inputs: Mapping[str, Path]) -> Timings:
         bench, contenders = case.bench or Bench(), self.contenders[case_id]
@@ -104,46 +93,36 @@ class Benchmark:
                 broke.status = broke.status if broke.ran else Status.ERROR
                 broke.reason = f"while it was timed, {broke.reason}"
                 _fail(record.result, broke)
-        return {name: figures(case, samples, self.bandwidth) for name, samples in turns.items()}
+        return {
+            name: figures(case, samples, self._bandwidth_of(contenders[name][0]))
+            for name, samples in turns.items()
+        }
 
-    def _add_speedups(self, cases: Mapping[str, Case]) -> None:
-        for case_id, case in cases.items():
-            sibling = self.contenders.get(case_id.replace(f",threads={case.threads}", ""), {})
-            for name, (_, record) in self.contenders[case_id].items():
-                own, single = (
-                    record.result.timing,
-                    sibling[name][1].result.timing if name in sibling else None,
-                )
-                if own and single and own["median_us"] and single["median_us"]:
-                    own["speedup"] = single["median_us"] / own["median_us"]
-                    own["efficiency"] = own["speedup"] / case.threads
+    def _bandwidth_of(self, checking: Checking) -> float | None:
+        return self.bandwidth if checking.pool.backend.program.is_local else None
+
+    def _add_speedups(self, case_id: str, threads: int) -> None:
+        siblings = self._results(case_id.replace(f",threads={threads}", ""))
+        for name, result in self._results(case_id).items():
+            own, single = result.timing, siblings[name].timing if name in siblings else None
+            if own and single and own["median_us"] and single["median_us"]:
+                own["speedup"] = single["median_us"] / own["median_us"]
+                own["efficiency"] = own["speedup"] / threads
 
 
-def _over_budget(budgets: Bench, timings: Timings) -> dict[str, str]:
-    over = {}
-    for name, timing in timings.items():
-        most = budgets.p99_us.get(name) if isinstance(budgets.p99_us, Mapping) else budgets.p99_us
-        if most is not None and timing["p99_us"] > most:
-            over[name] = f"its p99 of {timing['p99_us']:.4g} us is over the budget of {most:g} us"
-        for other, most in budgets.max_ratio.items():
-            if (
-                other != name
-                and other in timings
-                and (ratio := timing["median_us"] / timings[other]["median_us"]) > most
-            ):
-                over[name] = (
-                    f"its median is {ratio:.3g} times that of {other}, over the budget of {most:g}"
-                )
-    return over
+@contextmanager
+def _saved_inputs(case: Case) -> Iterator[dict[str, Path]]:
+    with tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
+        files = {}
+        for name, data in case.make_inputs().items():
+            files[name] = Path(folder, f"{name}.npy")
+            np.save(files[name], data)
+        yield files
 
 
 def _fail(result: Result, cause: Result) -> None:
-    result.status, result.failure, result.reason, result.log = (
-        cause.status,
-        cause.failure,
-        cause.reason,
-        cause.log,
-    )
+    result.status, result.failure = cause.status, cause.failure
+    result.reason, result.log = cause.reason, cause.log
     result.verdict, result.verdict_reason = Verdict.NEW, None
     slow = cause.failure == Failure.SLOW
     result.diagnosis = Diagnosis(

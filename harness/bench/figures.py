@@ -25,8 +25,11 @@ def memory_bandwidth() -> float:
     return 2 * _COPIED_BYTES / best / 1e9
 
 
-def figures(case: Case, turns: Sequence[Samples], bandwidth: float) -> dict[str, Any]:
-    samples = np.sort(np.concatenate([turn.microseconds for turn in turns]))
+def figures(case: Case, turns: Sequence[Samples], bandwidth: float | None) -> dict[str, Any]:
+    """`bandwidth` is None for a kernel that does not work in this machine's memory."""
+    wall = np.concatenate([turn.wall for turn in turns])
+    own = np.concatenate([turn.own for turn in turns])
+    samples = np.sort(own if own.all() else wall)
     lower, median, upper = map(float, np.percentile(samples, (25, 50, 75)))
     taps = case.taps_applied
     moved = (min(case.input.size, taps) + case.output.size) * case.dtype.storage.itemsize
@@ -38,11 +41,12 @@ def figures(case: Case, turns: Sequence[Samples], bandwidth: float) -> dict[str,
         "spread": (upper - lower) / median,
         "gbps": moved / median / 1e3,
         "gflops": operations / median / 1e3,
-        "bandwidth_share": moved / median / 1e3 / bandwidth,
+        "bandwidth_share": bandwidth and moved / median / 1e3 / bandwidth,
         "threads": case.threads,
         "speedup": None,
         "efficiency": None,
-        "clock": "kernel" if all(turn.own_clock for turn in turns) else "harness",
+        "clock": "kernel" if own.all() else "harness",
+        "wall_us": float(np.median(wall)),
     }
 
 

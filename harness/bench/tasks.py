@@ -2,7 +2,8 @@
 
 import gc
 import time
-from collections.abc import Mapping
+import zlib
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from ..checker.memory import Setup
 from ..model.case import Case
-from ..results.result import Result
+from ..results.result import Failure, Result, Status
 from ..runner.tasks import CALL_ERRORS, refusal
 from ..runner.worker import Worker
 
@@ -22,9 +23,11 @@ _FEWEST_CALLS, _MOST_CALLS = 3, 2000
 
 @dataclass(frozen=True)
 class Samples:
-    microseconds: list[float]
-    # The kernel timed itself.
-    own_clock: bool
+    """Microseconds for each call."""
+
+    wall: list[float]
+    # By the kernel's own clock. 0 where it gave no time.
+    own: list[float]
 
 
 @dataclass(frozen=True)
@@ -41,26 +44,36 @@ class Time:
         data = {name: np.load(path, mmap_mode="r") for name, path in self.inputs.items()}
         inputs, output, _ = worker.trials(self.case, data).buffers(_ALIGNED)
         gc.disable()
-        wall: list[float] = []
-        own: list[float] = []
         try:
-            repeat = worker.call(self.case, inputs, output).repeat  # also the first warm-up call
-            for _ in range(self.warmup - 1):
-                with worker.time_limit(self.case):
-                    repeat()
-            end = time.monotonic() + _SECONDS_PER_TURN
-            while len(wall) < (self.calls or _FEWEST_CALLS) or (
-                self.calls is None and len(wall) < _MOST_CALLS and time.monotonic() < end
-            ):
-                with worker.time_limit(self.case):
-                    start = time.perf_counter_ns()
-                    reported = repeat()
-                    elapsed = time.perf_counter_ns() - start
-                wall.append(elapsed / 1000)
-                own.append(_as_duration(reported))
+            called = worker.call(self.case, inputs, output)  # also the first warm-up call
+            first = zlib.crc32(output.memory.data)
+            output.memory.fill(output.poison)  # so that a repeat which skips its work shows
+            samples = self._samples(worker, called.repeat)
+            with worker.time_limit(self.case):
+                called.fetch()
         except CALL_ERRORS as error:
             return refusal(error)
-        return Samples(own, True) if all(own) else Samples(wall, False)
+        must_repeat = worker.program.deterministic and called.deterministic
+        if must_repeat and zlib.crc32(output.memory.data) != first:
+            reason = "the last call gave another output than the first"
+            return Result(status=Status.FAIL, failure=Failure.NONDETERMINISTIC, reason=reason)
+        return samples
+
+    def _samples(self, worker: Worker, repeat: Callable[[], float | None]) -> Samples:
+        for _ in range(self.warmup - 1):
+            with worker.time_limit(self.case):
+                repeat()
+        samples, end = Samples([], []), time.monotonic() + _SECONDS_PER_TURN
+        for done in range(self.calls or _MOST_CALLS):
+            if self.calls is None and done >= _FEWEST_CALLS and time.monotonic() > end:
+                break
+            with worker.time_limit(self.case):
+                start = time.perf_counter_ns()
+                reported = repeat()
+                elapsed = time.perf_counter_ns() - start
+            samples.wall.append(elapsed / 1000)
+            samples.own.append(_as_duration(reported))
+        return samples
 
 
 def _as_duration(reported: object) -> float:

@@ -21,6 +21,8 @@ class Sweep:
 
 
 Row: TypeAlias = dict[str, Sweep]
+# The fields whose value may be a mapping, which merges by key.
+_BY_BACKEND = frozenset({"bench.p99_us", "bench.max_ratio"})
 
 
 @dataclass
@@ -63,7 +65,12 @@ class Block:
 
 def merged(inherited: Row, written: Row) -> Row:
     cleared = {rival for key in written for rival in _CLEARS.get(key, ())}
-    return {key: sweep for key, sweep in inherited.items() if key not in cleared} | written
+    row = {key: sweep for key, sweep in inherited.items() if key not in cleared} | written
+    for key in _BY_BACKEND & inherited.keys() & written.keys():
+        old, new = inherited[key].options[0], written[key].options[0]
+        if isinstance(old, dict) and isinstance(new, dict):
+            row[key] = Sweep([old | new], written[key].line, written[key])
+    return row
 
 
 def _clearing_table() -> Mapping[str, set[str]]:

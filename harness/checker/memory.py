@@ -57,6 +57,7 @@ class Observation:
     via: str | None
     guarded: bool
     call: str | None
+    deterministic: bool
     fault: Fault | None
 
 
@@ -74,9 +75,10 @@ class Trials:
         a, b = first.outputs[0], second.outputs[0]
         if second.fault or same_bits(a, b):
             return replace(first, fault=second.fault)
-        return replace(
-            first, outputs=(a, b), fault=self._unwritten(a, b) or self._why_different(a, b)
-        )
+        fault = self._unwritten(a, b)
+        if fault is None and first.deterministic:
+            fault = self._why_different(a, b)
+        return replace(first, outputs=(a, b), fault=fault)
 
     def buffers(
         self, setup: Setup
@@ -116,7 +118,8 @@ class Trials:
             elif place := buffer.find_stray_write():
                 gap = ", in a gap between its elements" if place.startswith("at") else ""
                 fault = fault or Fault(Failure.STRAY_WRITE, f"the kernel wrote {place}{gap}")
-        return Observation((result,), called.via, called.guarded, called.text, fault)
+        deterministic = self._program.deterministic and called.deterministic
+        return Observation((result,), called.via, called.guarded, called.text, deterministic, fault)
 
     def _unwritten(self, a: Array, b: Array) -> Fault | None:
         poisons = [
@@ -141,8 +144,6 @@ class Trials:
 
     def _why_different(self, a: Array, b: Array) -> Fault | None:
         """Change one thing at a time. A kernel may round differently at another alignment."""
-        if not self._program.deterministic:
-            return None
 
         def repeats(setup: Setup, output: Array) -> bool:
             return same_bits(self.once(setup).outputs[0], output)

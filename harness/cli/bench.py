@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from ..bench.benchmark import Benchmark
+from ..gate.baseline import Baseline
 from ..runner.session import Session
 from . import options
 from .conclude import conclude
@@ -26,8 +27,10 @@ from .request import Request
 def bench_command(**shared: Any) -> int:
     """The default for CASES is builtin:bench. -j is for checking; calls are timed one at a time."""
     request, benchmark = Request(**shared), Benchmark()
+    recorded = request.project.baseline
+    baseline = Baseline.read(recorded) if recorded and recorded.exists() else Baseline()
     with request.fleet() as fleet:
         suite = request.suite(request.sources or ["builtin:bench"])
-        session = Session(suite, request.new_run("bench"), progress=show_progress)
+        session = Session(suite, request.new_run("bench"), baseline, progress=show_progress)
         session.execute(fleet, [request.diagnosis(), benchmark.collect], finale=benchmark.measure)
     return conclude(session.run, request.out)

@@ -111,14 +111,16 @@ def duration(microseconds: float) -> str:
 def timing_line(timing: dict[str, Any]) -> str:
     if not timing.get("median_us"):
         return str(timing.get("note", "not measured"))
+    share = timing.get("bandwidth_share")
     parts = [
         f"{duration(timing['median_us'])} +-{timing['spread']:.0%}",
         f"p99 {duration(timing['p99_us'])} of {timing['samples']:,}",
-        f"{timing['gbps']:.3g} GB/s ({timing['bandwidth_share']:.0%})",
+        f"{timing['gbps']:.3g} GB/s" + (f" ({share:.0%})" if share else ""),
         f"{timing['gflops']:.3g} GFLOPS",
     ]
     if timing.get("speedup") and timing.get("threads", 1) > 1:
         parts.append(f"{timing['speedup']:.2f}x one thread ({timing['efficiency']:.0%})")
     if timing.get("clock") == "kernel":
-        parts.append("own clock")
+        wall = timing.get("wall_us")
+        parts.append(f"own clock, in calls of {duration(wall)}" if wall else "own clock")
     return ", ".join(parts)

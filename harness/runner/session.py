@@ -95,8 +95,7 @@ class Session:
             stand_in = self._stand_in(against, Path(folder)) if against else None
             for pool in pools:
                 with closing(pool):
-                    program = pool.backend.program
-                    if not program.guarded or program.device != "cpu":
+                    if not pool.backend.program.is_local:
                         self.run.notes.append(_UNGUARDED.format(pool.backend.name))
                     checking = Checking(pool, self.baseline, stand_in, self.patient)
                     records = self.check(checking)
