@@ -141,6 +141,18 @@ def test_a_stale_cache_is_order_dependent_whatever_the_worker_count(kg):
     assert {failure for _, failure in outcomes[0]} == {None, "order_dependent"}
 
 
+def test_a_cache_keyed_on_the_address_fails_on_refilled_buffers(kg):
+    kernel = kg.python_kernel("""
+        if getattr(resize, "address", None) != src.ctypes.data:
+            resize.address, resize.output = src.ctypes.data, dst.copy()
+        dst[...] = resize.output
+    """)
+    kg.write("x.yaml", "cases: [{input: {shape: 1x1x2x2}, scale: 2, refilled: [false, true]}]")
+    text = kg("run", "x.yaml", "-b", kernel, NO_SHRINK, status=1)
+    assert [result["status"] for result in kg.results()] == ["pass", "fail"]
+    assert "unless the same buffers held other data" in text
+
+
 def test_x_stops_at_the_first_failure(kg):
     kg(
         "run",

@@ -447,13 +447,61 @@ cases:
       - variants:
           - {input: {shape: {h: 1, w: 1}}, size: [3, 4]}
           - {input: {shape: {h: 1, w: 6}}, size: [3, 1]}
-          - {input: {shape: {h: 3, w: 9}}, size: [[3, 9], [6, 18], [12, 27]]}
-          - {input: {shape: {h: 12, w: 36}}, size: [[6, 18], [3, 9], [4, 12]]}
+          - {input: {shape: {h: 2, w: 37}}, size: [[2, 37], [4, 74], [6, 111]]}
+          - {input: {shape: {h: 4, w: 140}}, size: [[2, 70], [1, 35]]}
+          - {input: {shape: {h: 6, w: 51}}, size: [2, 17], refilled: true}
           - {input: {shape: {n: 1, h: 2, w: 1920}}, size: [1, 1283]}
           - {input: {shape: {h: 5, w: 19}, fill: extremes}, size: [7, 35]}
           - input: {shape: {h: 17, w: 7}, strides: padded_rows}
             output: {shape: {h: 11, w: 5}, strides: padded_rows}
             threads: 3
+
+  # The ratios that video and picture libraries give a path of their own, wide enough for vectors.
+  - name: fractions
+    mode: *modes
+    dtype: [float32, uint8]
+    pairwise:
+      - variants: *everyday
+      - variants:
+          - {input: {shape: {h: 8, w: 96}}, size: [[6, 72], [3, 36], [5, 60], [1, 12], [10, 120], [12, 144]]}
+          - {input: {shape: {h: 6, w: 54}}, size: [[4, 36], [8, 72], [1, 9]]}
+          - {input: {shape: {h: 2, w: 9}}, size: [[10, 45], [16, 72]]}
+          - {input: {shape: {h: 48, w: 64}}, size: [5, 7]}
+          - {input: {shape: {h: 1, w: 35}}, size: [2, 70]}
+          - {input: {shape: {h: 5, w: 1}}, size: [10, 2]}
+
+  # A kernel written for one convention sees none of the cases that leave it at its default.
+  - name: each-convention
+    input: {shape: {n: 2}}
+    dtype: [float32, uint8, float16, int8]
+    variants:
+      - {mode: [linear, cubic], coordinates: align_corners}
+      - {mode: linear, coordinates: asymmetric}
+      - {mode: nearest, coordinates: [half_pixel, align_corners]}
+    pairwise:
+      - variants:
+          - {layout: NCHW, input: {shape: {c: 2}}}
+          - {layout: NHWC, input: {shape: {c: [1, 3]}}}
+      - variants:
+          - {input: {shape: {h: 6, w: 1}}, size: [1, 3]}
+          - {input: {shape: {h: 1, w: 7}}, size: [4, 1]}
+          - {input: {shape: {h: 4, w: 19}}, size: [[7, 37], [3, 11]]}
+
+  # With no tail, a loop that loads one group ahead runs off the end.
+  - name: whole-vectors
+    mode: *modes
+    dtype: [float32, uint8, float16, int8, quint8, qint8]
+    variants:
+      - {layout: NHWC, input: {shape: {c: 64, h: 3, w: 4}}, size: [5, 7]}
+      - {layout: NCHW, input: {shape: {h: 4, w: 64}}, size: [8, 128]}
+
+  # Steps of 256, after which a byte holds the same row or count again.
+  - name: steepest
+    mode: *modes
+    dtype: [float32, uint8, int8]
+    variants:
+      - {input: {shape: {h: 1024, w: 2}}, size: [4, 600]}
+      - {input: {shape: {h: 2, w: 1024}}, size: [600, 4]}
 
   - name: telling-values
     input: {shape: {h: 5, w: 7}}
@@ -476,3 +524,15 @@ cases:
     dtype: [float32, uint8]
     input: {shape: [1, 1, 3, 5], strides: [25500003, 25500003, 8500001, 1]}
     size: [4, 7]
+
+  # Threads may split channels or items instead of rows, and these counts leave a remainder.
+  - name: threaded-planes
+    mode: *modes
+    dtype: [float32, uint8]
+    threads: [2, 3]
+    layout: [NCHW, NHWC]
+    input: {shape: {h: 3, w: 4}}
+    size: [4, 3]
+    variants:
+      - input: {shape: {c: 97}}
+      - input: {shape: {n: 49}}

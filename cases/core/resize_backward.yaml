@@ -225,3 +225,33 @@ cases:
           - {input: {shape: {n: 1, h: 1, w: 1283}}, size: [2, 1920]}
           # Half of these gradients are zero, as they are behind a ReLU.
           - {input: {shape: {h: 11, w: 9}, fill: extremes, low: 0, high: 1}, size: [6, 7]}
+
+  - name: fractions
+    mode: *modes
+    layout: [NCHW, NHWC]
+    input: {shape: {c: 3}}
+    variants:
+      - {input: {shape: {h: 12, w: 72}}, size: [[16, 96], [18, 108], [8, 48], [9, 54], [2, 12]]}
+      - {input: {shape: {h: 16, w: 72}}, size: [2, 9]}
+      - {input: {shape: {h: 2, w: 70}}, size: [[1, 35], [4, 140]]}
+      - {input: {shape: {h: 10, w: 2}}, size: [5, 1]}
+      - {input: {shape: {c: 64, h: 5, w: 7}}, size: [3, 4], refilled: true}
+
+  # Nearest only adds, so its limits stay tight even when a byte cannot count the terms.
+  - name: steepest
+    mode: nearest
+    layout: [NCHW, NHWC]
+    variants:
+      - {input: {shape: {h: 2, w: 601}}, size: [2, 2]}
+      - {input: {shape: {h: 601, w: 2}}, size: [2, 2]}
+
+  # Threads may split channels or items instead of rows, and these counts leave a remainder.
+  - name: threaded-planes
+    mode: *modes
+    threads: [2, 3]
+    layout: [NCHW, NHWC]
+    input: {shape: {h: 3, w: 4}}
+    size: [4, 3]
+    variants:
+      - input: {shape: {c: 97}}
+      - input: {shape: {n: 49}}

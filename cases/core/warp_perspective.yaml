@@ -342,8 +342,60 @@ cases:
           - matrix: {values: [0, -1, 8, 1, 0, -1, 0, 0, 1]}
           - matrix: {values: [-2, 0, 14, 0, 0.5, 1, 0, 0, 1]}
           - {input: {shape: {h: 1, w: 1}}, matrix: {fill: affine}}
-          - {input: {strides: padded_rows}, output: {strides: padded_rows}, threads: 3}
+          - {input: {strides: padded_rows}, output: {strides: padded_rows}, threads: 3, refilled: true}
           - {matrix: {fill: wild}, border: [replicate, reflect_101]}
+
+  # Each item of one batch invites another shortcut, and differs from the last in few entries.
+  - name: shortcuts
+    input: {shape: {n: 20, h: 7, w: 11}}
+    size: [5, 7]
+    matrix:
+      values:
+        # Crops: inside the image, and then over each edge.
+        - [[1, 0, 2], [0, 1, 1], [0, 0, 1]]
+        - [[1, 0, 2], [0, 1, 3], [0, 0, 1]]
+        - [[1, 0, 2], [0, 1, -1], [0, 0, 1]]
+        - [[1, 0, 5], [0, 1, 1], [0, 0, 1]]
+        - [[1, 0, -1], [0, 1, 1], [0, 0, 1]]
+        - [[1, 0, 1], [0, 1, 0.5], [0, 0, 1]]
+        - [[1, 0, 1.5], [0, 1, 1], [0, 0, 1]]
+        # Mirrors and turns.
+        - [[-1, 0, 10], [0, 1, 0], [0, 0, 1]]
+        - [[-1, 0, 8], [0, 1, 1], [0, 0, 1]]
+        - [[1, 0, 1], [0, -1, 5], [0, 0, 1]]
+        - [[-1, 0, 8], [0, -1, 5], [0, 0, 1]]
+        - [[0, 1, 0], [1, 0, 0], [0, 0, 1]]
+        - [[0, 1, 2], [-1, 0, 6], [0, 0, 1]]
+        - [[0, -1, 7], [1, 0, 0], [0, 0, 1]]
+        # Scalings.
+        - [[2, 0, 0], [0, 2, 0], [0, 0, 1]]
+        - [[0.5, 0, -0.25], [0, 0.5, -0.25], [0, 0, 1]]
+        - [[1, 0, 0], [0, 1, 0], [0, 0, 2]]
+        # Maps without an inverse, which need none.
+        - [[1, 0, 0], [0, 0, 3], [0, 0, 1]]
+        - [[0, 0, 4.3], [0, 1, 0], [0, 0, 1]]
+        - [[0, 0, 4.3], [0, 0, 2.6], [0, 0, 1]]
+    variants:
+      - {dtype: [float32, uint8, float16, int8, quint8, qint8], variants: *each-image}
+      - {mode: [nearest, cubic], dtype: [float32, uint8], variants: *everyday}
+      - {border: [replicate, reflect, reflect_101, wrap], dtype: [float32, uint8], variants: *everyday}
+
+  # A long row under perspective, which leaves the image again and again. A float reciprocal of 41
+  # falls short, so that a remainder made with it is wrong at each multiple.
+  - name: each-border
+    border: *borders
+    dtype: [float32, uint8, float16, qint8]
+    input: {shape: {h: 5, w: 41}}
+    size: [2, 277]
+    matrix: {values: [0.9, 0.1, -0.4, 0.02, 0.9, 0.3, 0.003, 0.002, 1]}
+    refilled: true
+    variants: *each-image
+
+  - name: whole-vectors
+    dtype: [float32, uint8, float16, int8, quint8, qint8]
+    layout: NHWC
+    input: {shape: {c: 64, h: 3, w: 4}}
+    size: [5, 7]
 
   # A map that is kept must be keyed on each entry of the matrix.
   - name: neighbouring-matrices
@@ -354,3 +406,14 @@ cases:
       - matrix: {values: [0.7, 0.1, 0.2, -0.1, 0.6, 0.9, 0.01, 0.02, 1.3]}
       - matrix: {values: [0.7, 0.1, 0.2, -0.1, 0.6, 0.9, -0.02, 0.03, 1.3]}
       - matrix: {values: [0.7, 0.1, 0.6, -0.1, 0.6, 0.4, -0.02, 0.03, 1.3]}
+
+  # Threads may split channels or items instead of rows, and these counts leave a remainder.
+  - name: threaded-planes
+    dtype: [float32, uint8]
+    threads: [2, 3]
+    layout: [NCHW, NHWC]
+    input: {shape: {h: 3, w: 4}}
+    size: [4, 3]
+    variants:
+      - input: {shape: {c: 97}}
+      - input: {shape: {n: 49}}

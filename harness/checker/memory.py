@@ -92,14 +92,15 @@ class Trials:
             GuardedBuffer(name, tensor, around_input)
             for name, tensor in case.call_tensors().items()
         ]
-        data = case.placed(self._inputs, {buffer.name: buffer.address for buffer in inputs})
-        for buffer in inputs:
-            bits_of(buffer.array)[...] = bits_of(data[buffer.name])
+        data = self._placed(self._inputs, inputs)
+        _fill(inputs, data)
         around_output = Placement(setup.flush_with_end, setup.output_poison, 0, program.alignment)
         return inputs, GuardedBuffer("output", case.output, around_output), data
 
     def once(self, setup: Setup) -> Observation:
         inputs, output, data = self.buffers(setup)
+        if self._case.refilled:
+            self._call_on_other_data(inputs, output, data)
         locked = inputs if setup.inputs_read_only else []
         try:
             for buffer in locked:
@@ -120,6 +121,20 @@ class Trials:
                 fault = fault or Fault(Failure.STRAY_WRITE, f"the kernel wrote {place}{gap}")
         deterministic = self._program.deterministic and called.deterministic
         return Observation((result,), called.via, called.guarded, called.text, deterministic, fault)
+
+    def _call_on_other_data(
+        self, inputs: list[GuardedBuffer], output: GuardedBuffer, data: Mapping[str, Array]
+    ) -> None:
+        """A kernel that takes an address for the data behind it will now hold stale data."""
+        _fill(inputs, self._placed(self._case.but(seed=self._case.seed + 1).make_inputs(), inputs))
+        self._call(self._case, inputs, output)
+        _fill(inputs, data)
+        bits_of(output.array)[...] = output.poison_element
+
+    def _placed(
+        self, data: Mapping[str, Array], inputs: list[GuardedBuffer]
+    ) -> Mapping[str, Array]:
+        return self._case.placed(data, {buffer.name: buffer.address for buffer in inputs})
 
     def _unwritten(self, a: Array, b: Array) -> Fault | None:
         poisons = [
@@ -156,6 +171,11 @@ class Trials:
             if not same_bits(other, a):
                 return fault if repeats(changed, other) and repeats(FIRST, a) else unstable
         return None
+
+
+def _fill(buffers: list[GuardedBuffer], data: Mapping[str, Array]) -> None:
+    for buffer in buffers:
+        bits_of(buffer.array)[...] = bits_of(data[buffer.name])
 
 
 def same_bits(a: Array, b: Array) -> bool:

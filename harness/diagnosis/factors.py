@@ -23,6 +23,7 @@ _REMOVALS = {
     "output.strides": "with dense output strides",
     "matrix.strides": "with dense matrix strides",
     "threads": "on one thread",
+    "refilled": "unless the same buffers held other data in the call before",
     "scale": "without the explicit scale",
     "quant.zero_point": "with zero point 0",
     "quant.scale": "with quant.scale 1",

@@ -50,6 +50,7 @@ class Case(ABC):
     rounding: Rounding = setting(Rounding.NEAREST, "How an integer result is rounded.")
     threads: int = setting(1, "How many threads the kernel is asked to use.", ge=1, le=1024)
     seed: int = setting(0, "Chooses the generated data.", ge=0, le=2**63)
+    refilled: bool = setting(False, "Call the kernel on other data in the same buffers first.")
     tags: tuple[str, ...] = ()
     tolerance: Tolerance | None = None
     bench: Bench | None = field(default=None, hash=False)

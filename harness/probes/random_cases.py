@@ -25,6 +25,7 @@ _ALWAYS: dict[str, list[Any]] = {
     "mode": [*Mode, *[Mode.LINEAR] * 5, *[Mode.NEAREST, Mode.CUBIC] * 2],
     "dtype": [*DType, *[DType.FLOAT32, DType.UINT8] * 4],
     "threads": [1, 1, 1, 2, 3, 5],
+    "refilled": [*[False] * 9, True],
     "strides": list(StrideClass),
 }
 # Conventions, each of which is left at its default most of the time.
