@@ -520,6 +520,13 @@ cases:
     input: {shape: [1, 1600, 3600, 3]}
     size: [37, 41]
 
+  # As floats, this plane outgrows a stack of 8 MiB.
+  - name: large-source
+    mode: *modes
+    dtype: [float32, uint8, float16]
+    input: {shape: {h: 1440, w: 1500}}
+    size: [2, 3]
+
   - name: far-rows
     dtype: [float32, uint8]
     input: {shape: [1, 1, 3, 5], strides: [25500003, 25500003, 8500001, 1]}

@@ -38,6 +38,7 @@ CONVENTIONS = (
 )
 # What `supports` limits to the default unless it names the trait.
 _OPT_IN = (*CONVENTIONS, "rounding", "scale", "matrix_dtype")
+_OR_MORE_GENERAL = {kind: list(StrideClass)[place:] for place, kind in enumerate(StrideClass)}
 _PLAIN = {"scale": False, "matrix_dtype": DType.FLOAT32}
 
 
@@ -94,18 +95,16 @@ class Selector:
 
     def _accepts(self, key: str, value: Any) -> bool:
         options = self.accepted[key]
-        return options is None or any(
-            option.holds(value) if isinstance(option, Range) else option == value
-            for option in options
-        )
+        for option in options or ():
+            if option.holds(value) if type(option) is Range else option == value:
+                return True
+        return options is None
 
     def _supports(self, key: str, value: Any) -> bool:
         """Whoever handles the more general strides, or a scale, also handles the simpler case."""
-        classes = list(StrideClass)
-        general = classes[classes.index(value) :] if key == "strides" else [value]
-        return any(
-            self._accepts(key, each) for each in ([value, True] if key == "scale" else general)
-        )
+        if key == "strides":
+            return any(self._accepts(key, each) for each in _OR_MORE_GENERAL[value])
+        return self._accepts(key, value) or (key == "scale" and self._accepts(key, True))
 
     def __str__(self) -> str:
         parts = (
