@@ -12,6 +12,8 @@ import tempfile
 import time
 import timeit
 import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -148,4 +150,6 @@ if __name__ == "__main__":
         os.chdir(scratch)
         for name in sys.argv[1:] or parts:
             print(f"{name}: {parts[name].__doc__}", flush=True)
-            parts[name]()
+            # In a process of its own, since a command inherits its parent's peak memory.
+            with ProcessPoolExecutor(1, get_context("fork")) as process:
+                process.submit(parts[name]).result()
