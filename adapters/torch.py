@@ -7,6 +7,9 @@ from typing import Any
 
 import numpy as np
 import torch
+
+# autograd imports this at first use, which would take up a call's time limit in every worker.
+import torch.fx.experimental.symbolic_shapes
 from torch.nn import functional
 
 from kernelgate import Params, Prepared, from_nchw, to_nchw
