@@ -27,10 +27,9 @@ def reference(array: ArrayLike, *, matrix: ArrayLike | None = None, **fields: An
     if data.ndim == 3 and "layout" not in fields:
         raise InputError('one image of 3 axes needs layout="NHWC" for [H, W, C], or "NCHW"')
     arrays = {"input": data[None] if data.ndim == 3 else data}
-    if matrix is not None:
-        arrays["matrix"] = np.asarray(matrix)
     implied: dict[str, Any] = {"dtype": data.dtype.name}
     if matrix is not None:
+        arrays["matrix"] = np.asarray(matrix)
         implied |= {"op": "warp_perspective", "matrix": {"dtype": "float64"}}
     case = case_of_arrays(implied | fields, arrays)
     output = case.dtype.typed(reference_output(case, case.make_inputs()))

@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from ..errors import InputError, Unavailable
@@ -165,6 +166,11 @@ def _gpu_target(command: list[str]) -> list[str]:
     """Left alone, nvcc builds for its oldest GPU, and an older driver cannot translate that."""
     if any(re.match(r"--?(arch|gencode|gpu-arch|generate-code)", flag) for flag in command):
         return []
+    return _oldest_gpu_present()
+
+
+@cache
+def _oldest_gpu_present() -> list[str]:
     query = ["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"]
     with suppress(OSError):
         listed = subprocess.run(query, capture_output=True, text=True, check=False).stdout

@@ -53,8 +53,7 @@ class Time:
                 called.fetch()
         except CALL_ERRORS as error:
             return refusal(error)
-        must_repeat = worker.program.deterministic and called.deterministic
-        if must_repeat and zlib.crc32(output.memory.data) != first:
+        if called.deterministic and zlib.crc32(output.memory.data) != first:
             reason = "the last call gave another output than the first"
             return Result(status=Status.FAIL, failure=Failure.NONDETERMINISTIC, reason=reason)
         return samples

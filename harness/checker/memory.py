@@ -119,8 +119,9 @@ class Trials:
             elif place := buffer.find_stray_write():
                 gap = ", in a gap between its elements" if place.startswith("at") else ""
                 fault = fault or Fault(Failure.STRAY_WRITE, f"the kernel wrote {place}{gap}")
-        deterministic = self._program.deterministic and called.deterministic
-        return Observation((result,), called.via, called.guarded, called.text, deterministic, fault)
+        return Observation(
+            (result,), called.via, called.guarded, called.text, called.deterministic, fault
+        )
 
     def _call_on_other_data(
         self, inputs: list[GuardedBuffer], output: GuardedBuffer, data: Mapping[str, Array]

@@ -16,7 +16,7 @@ from ..model.dtypes import Array, DType
 from ..model.layouts import Extent
 from ..model.rival import Rival, case_rival, data_rival, field_rival
 from ..model.rules import Precision
-from ..model.strides import StrideClass
+from ..model.strides import StrideClass, most_general
 from ..model.tensor import Tensor
 from ..model.words import Border, Fill, MatrixFill, Mode, Op
 from .filters import CUBIC_A, RADIUS
@@ -73,8 +73,8 @@ class WarpPerspective(ImageCase):
     def stride_class(self) -> StrideClass:
         if self.matrix.is_dense:
             return super().stride_class()
-        any_sign = min(self.matrix.strides) <= 0 or super().stride_class() is StrideClass.ANY
-        return StrideClass.ANY if any_sign else StrideClass.POSITIVE
+        own = StrideClass.ANY if min(self.matrix.strides) <= 0 else StrideClass.POSITIVE
+        return most_general((own, super().stride_class()))
 
     def traits(self) -> dict[str, Any]:
         return {**super().traits(), "matrix_dtype": self.matrix.dtype}

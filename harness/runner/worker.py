@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from ..backends.library import LibraryKernels
@@ -56,7 +57,8 @@ class Worker:
         self._buffers = (*inputs, output)
         try:
             with self.time_limit(case):
-                return self.kernels.call(case, inputs, output)
+                called = self.kernels.call(case, inputs, output)
+            return called if self.program.deterministic else replace(called, deterministic=False)
         except KernelError:
             self.is_spoilt = self.program.device != "cpu"  # an error sticks to a GPU's context
             raise
