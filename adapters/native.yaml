@@ -2,12 +2,14 @@
 sources:
   - native/batches.c
   - native/columns.c
+  - native/grid_backward.c
   - native/ibilinear.c
   - native/resize.c
   - native/resize_bytes.c
   - native/resize_halve.c
   - native/resize_nearest.c
   - native/resize_separable.c
+  - native/roi_align.c
   - native/rows.c
   - native/taps.c
   - native/threads.c
@@ -17,7 +19,10 @@ sources:
   - native/warp_linear.c
   - native/warp_tile.c
 supports:
-  coordinates: any
+  layout: [NCHW, NHWC, NCHW4, NHWCD4, HWC, CHW, NCW, NWC, NCDHW, NDHWC]
+  mode: [nearest, linear, cubic, area, lanczos4, lanczos3]
+  coordinates: [half_pixel, align_corners, asymmetric, pytorch_half_pixel, half_pixel_symmetric, tf_crop_and_resize]
+  pooling: [avg, max, max_of_samples]
   nearest_rounding: any
   cubic_a: any
   antialias: any
@@ -26,7 +31,13 @@ supports:
   scale: any
   rounding: any
   border: any
+  border_values: any
+  sampling_ratio: any
+  spatial_scale: any
   matrix_dtype: any
+  map_dtype: any
+  grid_dtype: any
+  rois_dtype: any
 microkernels:
   - native_f32_ibilinear
   - native_f16_ibilinear

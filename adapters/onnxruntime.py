@@ -1,4 +1,4 @@
-"""ONNX Runtime: one-node graphs of Resize and GridSample."""
+"""ONNX Runtime: one-node graphs of Resize, GridSample and RoiAlign."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper
 
-from kernelgate import Params, Prepared, Unsupported, from_nchw
+from kernelgate import Params, Prepared, Unsupported
 
 from .translation import (
     DEVICE_COPY,
@@ -18,25 +18,32 @@ from .translation import (
     call_text,
     conversions,
     dense_nchw,
+    grid_conventions,
     image_size,
+    in_layout,
+    is_channels_last,
     output_copy,
+    positions_copy,
     refuse_options,
     repacking,
     require,
     require_dtype,
     sampling_grid,
+    size_ratios,
     telling_scale,
+    widened,
 )
 
 version = onnxruntime.__version__
 features: list[str] = []
 
 # Pinned, because onnx's newest opset is usually ahead of what the runtime loads.
-_OPSETS = {"Resize": 19, "GridSample": 22}
+_OPSETS = {"Resize": 19, "GridSample": 22, "RoiAlign": 16}
 _IR_VERSION = 10
 _FATAL_ONLY = 4
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
-_provider = _CPU
+_provider, _transposes = _CPU, True
+_FLOATS = ("float64", "float32", "float16")
 _BYTES = ("uint8", "int8", "quint8", "qint8")
 
 
@@ -49,8 +56,9 @@ class _Node:
 
 
 def setup(options: Mapping[str, Any]) -> None:
-    global _provider
-    refuse_options(options, "device")
+    global _provider, _transposes
+    refuse_options(options, "device", "transpose")
+    _transposes = bool(options.get("transpose", True))
     _provider = _CUDA if options.get("device") == "cuda" else _CPU
     features[:] = [options.get("device", "cpu")]
     if _provider not in onnxruntime.get_available_providers():
@@ -70,28 +78,38 @@ def resize(src: Array, dst: Array, params: Params) -> Prepared:
     before, after = image_size(src, params), params.size
     # Without antialias, cubic has one kernel for NCHW floats and another that enlarges NHWC.
     plain_cubic = params.mode == "cubic" and not params.antialias
-    ratios = params.scale or (after[0] / before[0], after[1] / before[1])
-    channels_last = params.layout == "NHWC" and not (
+    ratios = params.scale or size_ratios(before, after)
+    has_kernel = params.layout == "NHWC" and not (
         plain_cubic and (min(ratios) < 1 or ratios[0] == 1)
     )
+    channels_last = is_channels_last(params) and (has_kernel or not _transposes)
+    require(params.mode != "cubic" or len(after) == 2, "cubic takes only images")
     if plain_cubic and params.dtype in _BYTES:
         require(channels_last, "8-bit cubic needs antialias, or to enlarge NHWC")
     image = np.ascontiguousarray(src) if channels_last else dense_nchw(src, params)
-    spatial = [1, 2] if channels_last else [2, 3]
+    spatial = np.arange(len(after)) + (1 if channels_last else 2)
+    feeds: dict[str, Array] = {"x": image}
+    if params.roi:
+        roi = np.repeat([[0], [1]], image.ndim, axis=1).astype(np.float32)
+        roi[:, spatial] = np.reshape(params.roi, (2, -1))
+        feeds["roi"] = roi.ravel()
     if scale := telling_scale(params, before, after):
-        factors = np.ones(4, np.float32)
+        factors = np.ones(image.ndim, np.float32)
         factors[spatial] = scale
         floored = (np.array(before, np.float32) * factors[spatial]).astype(int)
         require(tuple(floored) == after, "with a scale, the size is always rounded down in float32")
-        inputs, feeds = ("x", "", "scales"), {"x": image, "scales": factors}
+        feeds["scales"] = factors
     else:
-        sizes = np.array(image.shape, np.int64)
-        sizes[spatial] = after
-        inputs, feeds = ("x", "", "", "sizes"), {"x": image, "sizes": sizes}  # type: ignore[assignment]
+        feeds["sizes"] = np.array(image.shape, np.int64)
+        feeds["sizes"][spatial] = after
+    slots = ("x", "roi", "scales") if scale else ("x", "roi", "scales", "sizes")
+    inputs = tuple(name if name in feeds else "" for name in slots)
     attributes: dict[str, Any] = {
         "mode": str(params.mode),
         "coordinate_transformation_mode": str(params.coordinates),
     }
+    if params.roi:
+        attributes["extrapolation_value"] = params.extrapolation_value
     if params.mode == "nearest":
         attributes["nearest_mode"] = str(params.nearest_rounding)
     if params.mode == "cubic":
@@ -107,17 +125,54 @@ def resize(src: Array, dst: Array, params: Params) -> Prepared:
 
 
 def warp_perspective(src: Array, matrix: Array, dst: Array, params: Params) -> Prepared:
-    require_dtype(params, ("float64", "float32", "float16"), "GridSample")
-    positions, padding, align_corners = sampling_grid(src, matrix, params)
+    require_dtype(params, _FLOATS, "GridSample")
+    positions, *conventions = sampling_grid(src, matrix, params)
     with np.errstate(over="ignore"):
         grid = positions.astype(np.promote_types(src.dtype, np.float32))
+    feeds = {"x": dense_nchw(src, params), "grid": grid}
+    return _prepared(_grid_node(params, *conventions), feeds, src, dst, params)
+
+
+warp_affine = warp_perspective
+
+
+def grid_sample(src: Array, grid: Array, dst: Array, params: Params) -> Prepared:
+    require_dtype(params, _FLOATS, "GridSample")
+    node, wide = (
+        _grid_node(params, *grid_conventions(params)),
+        np.promote_types(src.dtype, np.float32),
+    )
+    feeds = {"x": dense_nchw(src, params), "grid": widened(grid, wide, "grid")}
+    return _prepared(node, feeds, src, dst, params, copy=positions_copy(grid, wide, "grid"))
+
+
+def _grid_node(params: Params, padding: Any, align_corners: Any) -> _Node:
     attributes = {
         "mode": str(params.mode),
         "padding_mode": padding,
         "align_corners": int(align_corners),
     }
-    node = _Node("GridSample", ("x", "grid"), tuple(attributes.items()))
-    return _prepared(node, {"x": dense_nchw(src, params), "grid": grid}, src, dst, params, False)
+    return _Node("GridSample", ("x", "grid"), tuple(attributes.items()))
+
+
+def roi_align(src: Array, rois: Array, dst: Array, params: Params) -> Prepared:
+    require_dtype(params, ("float64", "float32"), "RoiAlign")
+    boxes, is_offset = widened(rois, src.dtype, "rois"), params.coordinates == "half_pixel"
+    feeds = {
+        "x": dense_nchw(src, params),
+        "boxes": np.ascontiguousarray(boxes[:, 1:]),
+        "images": boxes[:, 0].astype(np.int64),
+    }
+    attributes = {
+        "coordinate_transformation_mode": "half_pixel" if is_offset else "output_half_pixel",
+        "mode": str(params.pooling),
+        "output_height": params.size[0],
+        "output_width": params.size[1],
+        "sampling_ratio": params.sampling_ratio,
+        "spatial_scale": params.spatial_scale,
+    }
+    node = _Node("RoiAlign", tuple(feeds), tuple(attributes.items()))
+    return _prepared(node, feeds, src, dst, params, copy=positions_copy(rois, src.dtype, "rois"))
 
 
 def _prepared(
@@ -126,15 +181,20 @@ def _prepared(
     src: Array,
     dst: Array,
     params: Params,
-    channels_last: bool,
+    channels_last: bool = False,
+    copy: str | None = None,
 ) -> Prepared:
     types = tuple(
         (name, helper.np_dtype_to_tensor_dtype(array.dtype)) for name, array in feeds.items()
     )
     session = _session(node, types, params.threads)
+    planar = f"NC{params.layout.space.upper()}"
     via = conversions(
         repacking(params),
-        params.layout == "NHWC" and not channels_last and "NHWC transposed to NCHW",
+        is_channels_last(params)
+        and not channels_last
+        and f"{params.layout} transposed to {planar}",
+        copy,
         not src.flags.c_contiguous and "input copied to dense strides",
         output_copy(dst),
         _provider == _CUDA and DEVICE_COPY,
@@ -144,7 +204,7 @@ def _prepared(
     )
 
     def laid_out(result: Array) -> Array:
-        return result if channels_last else from_nchw(result, params.layout)
+        return result if channels_last else in_layout(result, params)
 
     if _provider == _CUDA:
         run, fetch = _on_device(session, feeds, "cuda")
@@ -212,11 +272,15 @@ def _session(node: _Node, types: tuple[tuple[str, int], ...], threads: int) -> A
 
 
 def _script(node: _Node, call: str, feeds: dict[str, Array]) -> str:
-    name, extra = list(feeds.items())[1]
+    others = (
+        f'"{name}": {array_text(array)}.astype("{array.dtype}")'
+        for name, array in feeds.items()
+        if name != "x"
+    )
     return f"""import onnxruntime
 from onnx import helper
 
-feeds = {{"x": src, "{name}": {array_text(extra)}.astype("{extra.dtype}")}}
+feeds = {{"x": src, {", ".join(others)}}}
 types = {{name: helper.np_dtype_to_tensor_dtype(array.dtype) for name, array in feeds.items()}}
 graph = helper.make_graph(
     [{call}],

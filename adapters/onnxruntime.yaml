@@ -1,4 +1,22 @@
 # What is known of ONNX Runtime's arithmetic and faults. Each example fails on the tested version.
+# What the adapter is given. It declines in its code what the library lacks.
+supports:
+  layout: [NCHW, NHWC, NCHW4, NHWCD4, NCW, NWC, NCDHW, NDHWC]
+  coordinates: [half_pixel, align_corners, asymmetric, pytorch_half_pixel, half_pixel_symmetric, tf_crop_and_resize]
+  nearest_rounding: any
+  cubic_a: any
+  antialias: any
+  exclude_outside: any
+  scale: any
+  rounding: any
+  border: any
+  matrix_dtype: any
+  pooling: any
+  sampling_ratio: any
+  spatial_scale: any
+  grid_dtype: any
+  rois_dtype: any
+
 precision:
   - when:
       - {op: resize, dtype: &bytes [uint8, int8, quint8, qint8], antialias: true}

@@ -1,4 +1,19 @@
 # What is known of OpenCV's arithmetic and faults. Each example fails on the tested versions.
+# What the adapter is given. It declines in its code what the library lacks.
+supports:
+  mode: [nearest, linear, cubic, area, lanczos4, lanczos3]
+  coordinates: any
+  nearest_rounding: any
+  cubic_a: any
+  antialias: any
+  exclude_outside: any
+  scale: any
+  rounding: any
+  border: any
+  matrix_dtype: any
+  border_values: any
+  map_dtype: any
+
 precision:
   # 8-bit resize keeps 11-bit weights and shortens its sums between the passes.
   - when: {op: resize, dtype: [uint8, quint8], mode: [linear, cubic, lanczos4]}

@@ -1,4 +1,22 @@
 # What is known of torch's arithmetic and faults. Each example fails on the tested version.
+# What the adapter is given. It declines in its code what the library lacks.
+supports:
+  layout: [NCHW, NHWC, NCHW4, NHWCD4, NCW, NWC, NCDHW, NDHWC]
+  coordinates: any
+  nearest_rounding: any
+  cubic_a: any
+  antialias: any
+  exclude_outside: any
+  scale: any
+  rounding: any
+  border: any
+  matrix_dtype: any
+  pooling: any
+  sampling_ratio: any
+  spatial_scale: any
+  grid_dtype: any
+  rois_dtype: any
+
 precision:
   # These round to the tensor's type between the two passes, and the short floats their weights too.
   - when: {op: resize, dtype: uint8, mode: [linear, cubic, lanczos3]}

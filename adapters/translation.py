@@ -6,9 +6,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelgate import Params, Unsupported, to_nchw
+from kernelgate import Params, Unsupported, from_nchw, to_nchw
 
 Array: TypeAlias = NDArray[Any]
+Size: TypeAlias = tuple[int, ...]
 
 DEVICE_COPY = "copied to the device, without any stride gaps, and back"
 PACKED_LAYOUTS = ("NCHW4", "NHWCD4")
@@ -41,19 +42,20 @@ def require_dtype(params: Params, dtypes: Container[str], call: str) -> None:
     require(params.rounding == "nearest", "the rounding of integers cannot be chosen")
 
 
-def image_size(array: Array, params: Params) -> tuple[int, int]:
-    rows, columns = {"NHWC": (1, 2), "NHWCD4": (1, 3)}.get(params.layout, (2, 3))
-    return array.shape[rows], array.shape[columns]
+def image_size(array: Array, params: Params) -> Size:
+    return tuple(array.shape[params.layout.axes.index(axis)] for axis in params.layout.space)
 
 
-def telling_scale(
-    params: Params, before: tuple[int, int], after: tuple[int, int]
-) -> tuple[float, float] | None:
+def size_ratios(before: Size, after: Size) -> tuple[float, ...]:
+    return tuple(new / old for old, new in zip(before, after, strict=True))
+
+
+def telling_scale(params: Params, before: Size, after: Size) -> tuple[float, ...] | None:
     """The scale, unless the two sizes say the same."""
-    return None if params.scale == (after[0] / before[0], after[1] / before[1]) else params.scale
+    return None if params.scale == size_ratios(before, after) else params.scale
 
 
-def plain_coordinates(params: Params, before: tuple[int, int], after: tuple[int, int]) -> str:
+def plain_coordinates(params: Params, before: Size, after: Size) -> str:
     """The variants of half_pixel differ from it only at length 1, or under an inexact scale."""
     same = {
         "pytorch_half_pixel": min(after) > 1,
@@ -75,25 +77,69 @@ def output_copy(dst: Array) -> str | None:
     return None if dst.flags.c_contiguous else "result copied into the strided output"
 
 
+def grid_padding(params: Params) -> str:
+    """The padding mode of grid sampling that gives the case's border."""
+    require(params.border in GRID_BORDERS, f"grid sampling has no {params.border} border")
+    has_zeros = params.border_value == 0 and not params.border_values
+    require(has_zeros, "grid sampling has only a border value of 0")
+    require(params.cubic_a == -0.75, "cubic grid sampling has only cubic_a -0.75")
+    require(params.mode != "lanczos4", "grid sampling has no lanczos4")
+    require(params.mode != "cubic" or len(params.size) == 2, "there is no cubic for volumes")
+    return GRID_BORDERS[params.border][0]
+
+
+def grid_conventions(params: Params) -> tuple[str, bool]:
+    """The padding mode and align_corners for a case that has a grid of its own."""
+    padding, align_corners = grid_padding(params), params.coordinates == "align_corners"
+    mirrors_alike = padding != "reflection" or GRID_BORDERS[params.border][1] == align_corners
+    require(mirrors_alike, f"grid sampling has no {params.border} with {params.coordinates}")
+    return padding, align_corners
+
+
+def widened(positions: Array, dtype: np.dtype[Any], name: str) -> Array:
+    """A dense copy in the dtype that the library wants, where that loses nothing."""
+    is_exact = positions.dtype == dtype or positions.itemsize < dtype.itemsize
+    require(is_exact, f"the {name} must fit in {dtype}")
+    return np.ascontiguousarray(positions, dtype)
+
+
+def positions_copy(positions: Array, dtype: np.dtype[Any], name: str) -> str | None:
+    if positions.dtype != dtype:
+        return f"{name} widened to {dtype}"
+    return None if positions.flags.c_contiguous else f"{name} copied to dense strides"
+
+
 def sampling_grid(src: Array, matrix: Array, params: Params) -> tuple[Array, str, bool]:
     """A warp as grid sampling: the float64 grid, the padding mode and align_corners."""
-    require(params.border in GRID_BORDERS, f"grid sampling has no {params.border} border")
-    require(params.border_value == 0, "grid sampling has only a border value of 0")
-    require(params.cubic_a == -0.75, "cubic grid sampling has only cubic_a -0.75")
-    padding, align_corners = GRID_BORDERS[params.border]
+    padding = grid_padding(params)
+    align_corners = GRID_BORDERS[params.border][1]
     y, x = np.indices(params.size)
     pixels = np.stack([x, y, np.ones_like(x)], axis=-1)
     lengths = np.array(image_size(src, params)[::-1])
     with np.errstate(all="ignore"):
         mapped = pixels @ matrix.astype(np.float64).transpose(0, 2, 1)[:, None]
-        positions = mapped[..., :2] / mapped[..., 2:]
+        positions = mapped[..., :2] / mapped[..., 2:] if matrix.shape[1] == 3 else mapped
         if align_corners:
             return 2 * positions / np.maximum(lengths - 1, 1) - 1, padding, align_corners
         return (2 * positions + 1) / lengths - 1, padding, align_corners
 
 
+def channels_first(array: Array, params: Params) -> Array:
+    """As [N, C] and then the layout's own axes of space."""
+    nchw = to_nchw(array, params.layout)
+    return nchw[:, :, 0] if len(params.size) == 1 else nchw
+
+
+def in_layout(array: Array, params: Params) -> Array:
+    return from_nchw(array[:, :, None] if len(params.size) == 1 else array, params.layout)
+
+
+def is_channels_last(params: Params) -> bool:
+    return params.layout.axes.endswith("c")
+
+
 def dense_nchw(array: Array, params: Params) -> Array:
-    return np.ascontiguousarray(to_nchw(array, params.layout))
+    return np.ascontiguousarray(channels_first(array, params))
 
 
 def call_text(function: str, *arguments: str, **keywords: object) -> str:

@@ -92,7 +92,7 @@ def resize(src: Array, dst: Array, params: Params) -> Prepared:
     )
 
 
-def _operator(params: Params, before: tuple[int, int], layout: str) -> tuple[str, dict[str, Any]]:
+def _operator(params: Params, before: tuple[int, ...], layout: str) -> tuple[str, dict[str, Any]]:
     """upsampling takes whole factors and asymmetric coordinates. resize2d takes the rest."""
     (down, left_over), (across, also_over) = map(divmod, params.size, before)
     plain = params.mode == "linear" or (

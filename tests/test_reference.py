@@ -12,7 +12,7 @@ from kernelgate.model.dtypes import DType
 from kernelgate.model.rules import Precision
 from kernelgate.model.tiling import TILE_ELEMENTS
 from kernelgate.model.words import Mode
-from kernelgate.operators.sampling.axis import Coordinates
+from kernelgate.operators.sampling.axis import WHOLE_IMAGE
 from support import VECTORS, one_case
 
 RECORDED = load_suite([VECTORS])
@@ -30,7 +30,7 @@ def random_convention(random):
     mode = random.choice(list(Mode))
     fields = {"mode": mode}
     if mode != "area":
-        fields["coordinates"] = random.choice(list(Coordinates))
+        fields["coordinates"] = random.choice(WHOLE_IMAGE)
     if mode not in ("area", "nearest"):
         fields |= {"antialias": random.random() < 0.5, "exclude_outside": random.random() < 0.5}
     return fields, *([random.randint(1, 20) for _ in "hw"] for _ in "io")

@@ -21,4 +21,13 @@ static inline double filter_at(double distance, int mode, double cubic_a) {
   return d < 1e-9 ? 1 : radius * sin(angle) * sin(angle / radius) / (angle * angle);
 }
 
+/* How fast a linear or a cubic weight grows as the position moves on. `distance` runs from the
+ * tap to the position, and at a kink the slope is that of the far side. */
+static inline double filter_slope(double distance, int mode, double cubic_a) {
+  double d = fabs(distance), sign = distance < 0 ? -1 : 1;
+  if (mode == KG_LINEAR) return -sign;
+  return sign * (d < 1 ? (3 * (cubic_a + 2) * d - 2 * (cubic_a + 3)) * d
+                       : cubic_a * (3 * d - 4) * (d - 2));
+}
+
 #endif

@@ -24,23 +24,39 @@ static double gather(const resize_job *job, int64_t origin, int64_t y, int64_t x
   return sum;
 }
 
+static double resized_element(const resize_job *job, int64_t origin, int64_t z, int64_t y,
+                              int64_t x) {
+  const tap_table *slices = &job->slices;
+  if (job->params->coordinates == KG_TF_CROP_AND_RESIZE &&
+      !(tap_count(slices, z) && tap_count(&job->rows, y) && tap_count(&job->columns, x)))
+    return job->params->extrapolation_value;
+  double sum = 0;
+  for (int64_t i = slices->start[z]; i < slices->start[z + 1]; i++)
+    sum += slices->weight[i] * gather(job, origin + slices->index[i] * job->in.slice_step, y, x);
+  return sum;
+}
+
 /* The rows of all images are numbered through, so that threads can share even a single image. */
 static void resize_rows(const void *shared, int64_t begin, int64_t end) {
   const resize_job *job = shared;
   const image_stack *in = &job->in, *out = &job->out;
   for (int64_t row = begin; row < end; row++) {
-    int64_t image = row / out->height, y = row % out->height;
-    int64_t source = image_start(in, image), target = image_start(out, image) + y * out->row_step;
+    int64_t slice = row / out->height, image = slice / out->depth;
+    int64_t z = slice % out->depth, y = row % out->height;
+    int64_t source = image_start(in, image), target = image_start(out, image);
     for (int64_t x = 0; x < out->width; x++)
-      for (int64_t lane = 0; lane < out->lanes; lane++)
-        store_element(out->data, out->dtype, target + x * out->column_step + lane * out->lane_step,
-                      gather(job, source + lane * in->lane_step, y, x), job->params->rounding);
+      for (int64_t lane = 0; lane < out->lanes; lane++) {
+        double value = resized_element(job, source + lane * in->lane_step, z, y, x);
+        int64_t at = target + pixel_offset(out, z, y, x) + lane * out->lane_step;
+        store_element(out->data, out->dtype, at, value, job->params->rounding);
+      }
   }
 }
 
 static int resize_tuned(const resize_job *job, int backward) {
   if (!has_dense_rows(&job->in) || !has_dense_rows(&job->out)) return 0;
-  if (job->params->edge != KG_REPLICATE) return 0;
+  if (job->params->edge != KG_REPLICATE || job->in.depth * job->out.depth > 1) return 0;
+  if (job->params->coordinates == KG_TF_CROP_AND_RESIZE) return 0;
   if (job->params->mode == KG_NEAREST && !backward) return resize_by_copying(job);
 #ifdef NATIVE_AVX2
   if (has_avx2() && job->params->rounding == KG_EITHER_WAY)
@@ -50,10 +66,10 @@ static int resize_tuned(const resize_job *job, int backward) {
   return 0;
 }
 
-static int axis_taps(tap_table *table, int64_t inputs, int64_t outputs, double scale, int backward,
+static int axis_taps(tap_table *table, int64_t inputs, int64_t outputs, int axis, int backward,
                      const kg_params *params) {
-  return backward ? resize_taps(table, outputs, inputs, scale, params) && transpose_taps(table)
-                  : resize_taps(table, inputs, outputs, scale, params);
+  return backward ? resize_taps(table, outputs, inputs, axis, params) && transpose_taps(table)
+                  : resize_taps(table, inputs, outputs, axis, params);
 }
 
 static int resample(const kg_tensor *in, const kg_tensor *out, int backward,
@@ -62,12 +78,13 @@ static int resample(const kg_tensor *in, const kg_tensor *out, int backward,
   resize_job job = {.in = stack_of(in, params->layout),
                     .out = stack_of(out, params->layout),
                     .params = params};
-  int ready =
-      axis_taps(&job.rows, job.in.height, job.out.height, params->scale_h, backward, params) &&
-      axis_taps(&job.columns, job.in.width, job.out.width, params->scale_w, backward, params);
+  int ready = axis_taps(&job.columns, job.in.width, job.out.width, 0, backward, params) &&
+              axis_taps(&job.rows, job.in.height, job.out.height, 1, backward, params) &&
+              axis_taps(&job.slices, job.in.depth, job.out.depth, 2, backward, params);
+  int64_t rows = image_count(&job.out) * job.out.depth * job.out.height;
   if (!ready) snprintf(params->message, KG_MESSAGE_SIZE, "out of memory for the tap tables");
-  else if (!resize_tuned(&job, backward))
-    parallel_for(params->threads, image_count(&job.out) * job.out.height, resize_rows, &job);
+  else if (!resize_tuned(&job, backward)) parallel_for(params->threads, rows, resize_rows, &job);
+  free_taps(&job.slices);
   free_taps(&job.rows);
   free_taps(&job.columns);
   return ready ? KG_OK : -1;

@@ -7,7 +7,7 @@
 
 typedef struct {
   image_stack in, out;
-  tap_table rows, columns;
+  tap_table slices, rows, columns;
   const kg_params *params;
 } resize_job;
 

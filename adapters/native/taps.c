@@ -8,6 +8,7 @@
 /* Input pixels per output pixel, kept as a fraction: dividing last keeps whole positions whole. */
 typedef struct {
   double inputs, outputs, top, bottom;
+  double crop_start, crop_end;
 } axis;
 
 static double position_of(double i, const axis *a, int coordinates) {
@@ -16,6 +17,10 @@ static double position_of(double i, const axis *a, int coordinates) {
   case KG_ALIGN_CORNERS: return a->outputs > 1 ? i * (a->inputs - 1) / (a->outputs - 1) : 0;
   case KG_HALF_PIXEL_SYMMETRIC:
     return (i + 0.5 - a->outputs / 2) * a->top / a->bottom + (a->inputs - 1) / 2;
+  case KG_TF_CROP_AND_RESIZE: {
+    double start = a->crop_start * (a->inputs - 1), end = a->crop_end * (a->inputs - 1);
+    return a->outputs > 1 ? start + i * (end - start) / (a->outputs - 1) : (start + end) / 2;
+  }
   case KG_PYTORCH_HALF_PIXEL:
     if (a->outputs == 1) return 0;
     /* fall through */
@@ -49,10 +54,21 @@ static int allocate(tap_table *table, int64_t outputs, int64_t inputs, int64_t c
   return table->start && table->index && table->weight;
 }
 
-int resize_taps(tap_table *table, int64_t inputs, int64_t outputs, double scale,
+static axis axis_of(double inputs, double outputs, int number, const kg_params *params) {
+  double scale = (double[]){params->scale_w, params->scale_h, params->scale_d}[number];
+  axis a = {inputs, outputs, scale ? 1 : inputs, scale ? scale : outputs, 0, 1};
+  int rank = space_rank(params->layout);
+  if (number < rank) {
+    a.crop_start = params->roi[rank - 1 - number];
+    a.crop_end = params->roi[2 * rank - 1 - number];
+  }
+  return a;
+}
+
+int resize_taps(tap_table *table, int64_t inputs, int64_t outputs, int axis_number,
                 const kg_params *params) {
-  axis a = {(double)inputs, (double)outputs,
-            scale ? 1 : (double)inputs, scale ? scale : (double)outputs};
+  axis a = axis_of((double)inputs, (double)outputs, axis_number, params);
+  int crops = params->coordinates == KG_TF_CROP_AND_RESIZE;
   int area = params->mode == KG_AREA, drops_outside = area || params->exclude_outside;
   double step = a.top / a.bottom, width = area || (params->antialias && step > 1) ? step : 1;
   int64_t reach = (int64_t)ceil(area ? (width + 1) / 2 : filter_radius(params->mode) * width);
@@ -62,6 +78,8 @@ int resize_taps(tap_table *table, int64_t inputs, int64_t outputs, double scale,
   for (int64_t i = 0; i < outputs; i++) {
     /* A tiny scale can put a position anywhere, and casting a huge double is undefined. */
     double position = fmin(position_of((double)i, &a, params->coordinates), 0x1p50), total = 0;
+    table->start[i + 1] = count;
+    if (crops && (position < 0 || position > a.inputs - 1)) continue;
     if (params->mode == KG_NEAREST) {
       int64_t pixel = (int64_t)nearest_to(position, params->nearest_rounding);
       table->index[count] = clamp_index(pixel, inputs);

@@ -12,8 +12,9 @@ typedef struct {
   double *weight;
 } tap_table;
 
-/* Both return 0 when memory runs out. The caller frees the table either way. */
-int resize_taps(tap_table *table, int64_t inputs, int64_t outputs, double scale,
+/* Both return 0 when memory runs out. The caller frees the table either way.
+ * Axes are counted from the width, which is 0. An output outside a crop's image has no taps. */
+int resize_taps(tap_table *table, int64_t inputs, int64_t outputs, int axis_number,
                 const kg_params *params);
 int transpose_taps(tap_table *table);
 

@@ -90,8 +90,9 @@ static void redo_nans(const warp_job *job, const tile *area, int64_t image, int6
   const image_stack *in = &job->in;
   for (int64_t at = 0; at < area->width * in->lanes; at++) {
     if (!isnan(row[at])) continue;
-    int64_t origin = image_start(in, image) + at % in->lanes * in->lane_step;
-    row[at] = (float)warp_element(job, &area->matrix, origin, y, area->left + at / in->lanes);
+    int64_t x = area->left + at / in->lanes, channel = image % in->blocks * in->lanes + at % in->lanes;
+    footprint taps = footprint_of(job, &area->matrix, area->item, 0, y, x);
+    row[at] = (float)blend_footprint(job, &taps, area->item, channel);
   }
 }
 
@@ -144,7 +145,8 @@ int warp_linear_avx2(const warp_job *job) {
   int takes_dtype = in->dtype == KG_FLOAT32 ||
                     (element_size(in->dtype) == 1 && params->rounding == KG_EITHER_WAY);
   if (params->mode != KG_LINEAR || !takes_dtype || in->lanes > MOST_LANES ||
-      !has_dense_rows(out) || !can_plan_tiles(in))
+      params->border_values || job->listing.lanes == 3 || !has_dense_rows(out) ||
+      !can_plan_tiles(in))
     return 0;
   int64_t tiles = tiles_along(out->height, TILE_HEIGHT) * tiles_along(out->width, TILE_WIDTH);
   parallel_for(params->threads, out->items * tiles, warp_tiles, job);

@@ -67,9 +67,34 @@ static AVX2_INLINE void pair_up(__m256 pairs[2], __m256 left, __m256 right) {
   pairs[1] = _mm256_unpackhi_ps(left, right);
 }
 
-static AVX2_INLINE void plan_tile_with(int border, const warp_job *job, tile *area) {
+/* The listed values of up to eight pixels in a row, each half as four doubles. */
+static AVX2_INLINE void read_listing(const image_stack *listing, int64_t at, int64_t count,
+                                     __m256d across[2], __m256d down[2]) {
+  if (listing->dtype == KG_FLOAT32 && count == VECTOR && has_dense_rows(listing)) {
+    const float *pairs = (const float *)listing->data + at;
+    __m256i apart = _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7);
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; half++) {
+      __m256 sorted = _mm256_permutevar8x32_ps(_mm256_loadu_ps(pairs + VECTOR * half), apart);
+      across[half] = _mm256_cvtps_pd(_mm256_castps256_ps128(sorted));
+      down[half] = _mm256_cvtps_pd(_mm256_extractf128_ps(sorted, 1));
+    }
+    return;
+  }
+  double x[VECTOR] = {0}, y[VECTOR] = {0};
+  for (int64_t i = 0; i < count; i++, at += listing->column_step) {
+    x[i] = load_element(listing->data, listing->dtype, at);
+    y[i] = load_element(listing->data, listing->dtype, at + listing->lane_step);
+  }
+  for (int half = 0; half < 2; half++) {
+    across[half] = _mm256_loadu_pd(x + 4 * half);
+    down[half] = _mm256_loadu_pd(y + 4 * half);
+  }
+}
+
+static AVX2_INLINE void plan_tile_with(int border, int is_listed, const warp_job *job, tile *area) {
   const warp_matrix m = area->matrix;
-  const image_stack in = job->in;
+  const image_stack in = job->in, listing = job->listing;
   float border_value = (float)job->params->border_value;
   for (int64_t y = area->top; y < area->top + area->height; y++) {
     pixel_taps *next = area->taps[y - area->top];
@@ -78,8 +103,17 @@ static AVX2_INLINE void plan_tile_with(int border, const warp_job *job, tile *ar
     __m256d x = _mm256_setr_pd(0, 1, 2, 3) + (double)area->left;
     for (int64_t done = 0; done < area->width; done += VECTOR, next++) {
       __m256d across[2], down[2];
+      if (is_listed) {
+        int64_t at = area->item * listing.item_step + pixel_offset(&listing, 0, y, area->left + done);
+        read_listing(&listing, at, at_most(area->width - done, VECTOR), across, down);
+      }
 #pragma GCC unroll 2
       for (int half = 0; half < 2; half++, x += 4) {
+        if (is_listed) {
+          across[half] = across[half] * job->step[0] + job->origin[0];
+          down[half] = down[half] * job->step[1] + job->origin[1];
+          continue;
+        }
         __m256d scale = 1 / (m.at[2][0] * x + start[2]);
         across[half] = (m.at[0][0] * x + start[0]) * scale;
         down[half] = (m.at[1][0] * x + start[1]) * scale;
@@ -98,11 +132,16 @@ static AVX2_INLINE void plan_tile_with(int border, const warp_job *job, tile *ar
   }
 }
 
-AVX2 void plan_tile(const warp_job *job, tile *area) {
+static AVX2_INLINE void plan_tile_from(int is_listed, const warp_job *job, tile *area) {
   int border = job->params->border;
-  if (border == KG_CONSTANT) plan_tile_with(KG_CONSTANT, job, area);
-  else if (border == KG_REPLICATE) plan_tile_with(KG_REPLICATE, job, area);
-  else plan_tile_with(border, job, area);
+  if (border == KG_CONSTANT) plan_tile_with(KG_CONSTANT, is_listed, job, area);
+  else if (border == KG_REPLICATE) plan_tile_with(KG_REPLICATE, is_listed, job, area);
+  else plan_tile_with(border, is_listed, job, area);
+}
+
+AVX2 void plan_tile(const warp_job *job, tile *area) {
+  if (job->matrix) plan_tile_from(0, job, area);
+  else plan_tile_from(1, job, area);
 }
 
 #endif

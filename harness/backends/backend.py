@@ -45,6 +45,12 @@ class Backend:
         bundled = Path(str(resources.files("kernelgate.adapters")))
         return any(not file.is_relative_to(bundled) for file in self.files)
 
+    @property
+    def claims(self) -> Sequence[Selector]:
+        """Its `supports`, unless that came with an adapter, which declines cases in its code."""
+        is_adapters = self.entry.inherits_supports and not self.is_users
+        return () if is_adapters else self.entry.supports or ()
+
     def own_files(self) -> list[Path]:
         """The files that it was made from, and the headers or modules that those lead to."""
         if self.build:

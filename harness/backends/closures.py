@@ -38,10 +38,16 @@ def operator_of(function: Callable[..., Any], written: str | None) -> str:
             return str(Op.read(written))
         except ValueError as error:
             raise InputError(f"op: {error}") from None
-    required = 0
+    required: list[str] = []
     with suppress(TypeError, ValueError):  # not every callable has a signature
         parameters = inspect.signature(function).parameters.values()
-        required = sum(each.default is each.empty for each in parameters)
-    fitting = [op for op in FUNCTIONS if len(OPERATORS[op].operands()) + 1 == required] or FUNCTIONS
-    is_backward = "backward" in getattr(function, "__name__", "")
+        required = [each.name for each in parameters if each.default is each.empty]
+    fitting = [op for op in FUNCTIONS if len(OPERATORS[op].operands()) + 1 == len(required)]
+    fitting = fitting or [*FUNCTIONS]
+    name = getattr(function, "__name__", "")
+    if name in fitting:
+        return name
+    # Parameters that are named for an operator's operands tell it from others with as many.
+    fitting.sort(key=lambda op: -len(OPERATORS[op].operands().keys() & {*required}))
+    is_backward = "backward" in name
     return min(fitting, key=lambda op: bool(OPERATORS[op].forward) != is_backward)

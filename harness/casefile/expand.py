@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ..base import FieldError, Problems
-from ..model import Bench, Case, Fields, space_of
+from ..model import Bench, Case, Fields
 from ..operators import DEFAULT_OP, OPERATORS
 from .blocks import Block, Row, Sweep, crossed, crossed_count, merged
 from .fields import ALWAYS_APPLY, BENCH_KEYS, FIELDS, Form
@@ -29,7 +29,7 @@ def build_case(written: Fields) -> tuple[Case, list[str]]:
     if dropped:
         fields = operator.completed({key: v for key, v in written.items() if key not in dropped})
     for key in filter(fields.get, _OVER_SPACE):
-        fields[key] = _for_each_axis(key, fields[key], space_of(fields["layout"].axes))
+        fields[key] = _for_each_axis(key, fields[key], fields["layout"].space)
     if timing := {key: fields[f"bench.{key}"] for key in BENCH_KEYS if f"bench.{key}" in fields}:
         fields["bench"] = Bench(**timing)
     return operator.from_fields(fields), dropped

@@ -28,7 +28,6 @@ from ..model import (
     Setting,
     Tolerance,
     Word,
-    space_of,
 )
 from ..model.strides import StridePattern
 from ..operators import OPERANDS, OPERATORS, SETTINGS, Op
@@ -114,7 +113,7 @@ _Budget = Annotated[Annotated[Positive, Tag("all")] | _ByBackend, Discriminator(
 
 def _over_space(item: Any) -> Any:
     """How many items there must be shows only once a case has its layout."""
-    ranks = [len(space_of(layout.axes)) for layout in Layout]
+    ranks = [len(layout.space) for layout in Layout]
     lengths = Field(json_schema_extra={"minItems": min(ranks), "maxItems": max(ranks)})
     return Annotated[tuple[item, ...], BeforeValidator(split_dimensions), lengths]
 
@@ -129,6 +128,9 @@ def setting_type(setting: Setting) -> Any:
 def _setting_field(setting: Setting) -> FieldType:
     kind = _over_space(setting_type(setting)) if setting.per_axis else setting_type(setting)
     form = Form.PER_AXIS if setting.per_axis else Form.SCALAR
+    if setting.is_list:
+        kind = Annotated[tuple[kind, ...], BeforeValidator(split_dimensions), Field(min_length=1)]  # type: ignore[valid-type]
+        form = Form.VECTOR
     return FieldType(kind | None if setting.is_optional else kind, setting.description, form)
 
 
@@ -179,7 +181,7 @@ FIELDS: dict[str, FieldType] = {
         for key in operator.operand_keys()
         if key.startswith(f"{name}.")
     },
-    "size": FieldType(_over_space(_Length), "The output's [h, w].", Form.VECTOR),
+    "size": FieldType(_over_space(_Length), "The output's [h, w], [w] or [d, h, w].", Form.VECTOR),
     "quant.scale": FieldType(Positive, "The real size of one stored step."),
     "quant.zero_point": FieldType(int, "The stored value that stands for 0."),
 }

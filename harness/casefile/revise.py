@@ -4,7 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..base import FieldError
-from ..model import HEADLINE, SPACE, Array, Case, Fields, Given, Role, Tensor, arranged, unarranged
+from ..model import (
+    HEADLINE,
+    SPACE,
+    Array,
+    Case,
+    Fields,
+    Given,
+    Layout,
+    Role,
+    Tensor,
+    arranged,
+    unarranged,
+)
 from ..model.strides import StridePattern, pattern_strides
 from .expand import build_case
 from .loader import DEFAULT_MAX_BYTES
@@ -25,7 +37,9 @@ def editable_fields(case: Case) -> dict[str, Any]:
 
 
 def probe_case(fields: Fields, source: Sequence[int], size: Sequence[int]) -> Case:
-    """A case of these fields, between two sizes."""
+    """A case of these fields, between two heights and widths. A volume is one slice of them."""
+    rank = len(fields.get("layout", Layout.NCHW).space)
+    source, size = (1, *source)[-rank:], (1, *size)[-rank:]
     keys = (f"input.shape.{axis}" for axis in SPACE[-len(source) :])
     shape = dict(zip(keys, source, strict=True))
     return build_case({"name": "probe", **fields, **shape, "size": tuple(size)})[0]
@@ -37,6 +51,9 @@ def revised(case: Case, changes: Fields) -> Case | None:
     Written inputs are cropped to their new shapes, and written outputs are dropped.
     """
     fields = {key: v for key, v in (editable_fields(case) | dict(changes)).items() if v is not None}
+    for key, setting in case.settings().items():
+        if setting.per_channel and key in fields:
+            fields[key] = fields[key][: fields["input.shape.c"]]
     try:
         other, _ = build_case(fields)
         kept = {

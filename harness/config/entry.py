@@ -3,7 +3,7 @@
 import shlex
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
 
 from ..casefile.fields import Many, WrittenTolerance, listify
 from ..casefile.validation import Strict
@@ -53,6 +53,11 @@ class Entry(Strict):
     row_alignment: _Alignment = 1
     deterministic: bool = True
     guarded: bool = True
+    _inherits_supports: bool = PrivateAttr(False)
+
+    @property
+    def inherits_supports(self) -> bool:
+        return self._inherits_supports
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
@@ -68,4 +73,6 @@ class Entry(Strict):
         for key in ("cflags", "ldflags", "precision", "known"):
             written[key] = getattr(declared, key) + getattr(self, key)
         written["env"] = declared.env | self.env
-        return declared.model_copy(update=written)
+        merged = declared.model_copy(update=written)
+        merged._inherits_supports = "supports" not in written
+        return merged

@@ -58,13 +58,19 @@ class Selector:
 
     def matches(self, traits: Traits) -> bool:
         """As `when`: the case must have every named trait."""
-        named = ((key, traits[key]) for key in self.accepted)
-        return all(value is not None and self.accepts(key, value) for key, value in named)
+        return all(
+            traits[key] is not None and (self.accepts(key, traits[key]) or self._means(key, traits))
+            for key in self.accepted
+        )
 
     def left_out(self, traits: Traits, *, declared: bool = True) -> list[str]:
         """As `supports`: the traits of this case that are not supported."""
         named = (key for key in self.accepted if traits[key] is not None)
-        refused = [key for key in named if not self._supports(key, traits[key])]
+        refused = [
+            key
+            for key in named
+            if not (self._supports(key, traits[key]) or self._means(key, traits))
+        ]
         return refused + [key for key in self._unasked(traits, declared) if key not in refused]
 
     def _unasked(self, traits: Traits, declared: bool) -> Iterator[str]:
@@ -91,6 +97,9 @@ class Selector:
             if option.holds(value) if type(option) is Range else option == value:
                 return True
         return options is None
+
+    def _means(self, key: str, traits: Traits) -> bool:
+        return any(self.accepts(key, other) for other in traits.case.synonyms(key))
 
     def _supports(self, key: str, value: Any) -> bool:
         """Whoever handles the more general strides, or a scale, also handles the simpler case."""

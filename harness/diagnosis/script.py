@@ -35,9 +35,10 @@ def script_text(
         f"# {case.mode} {case.op} of {case.dtype} {case.layout}, seen in version {version}.",
         "import numpy as np\n",
     ]
+    first = "grad_dst" if "src" in inputs else "src"
     for name, tensor in case.tensors(Role.INPUT).items():
         lines.append(
-            f"{'src' if name == 'input' else name} = {_stored(inputs[name], tensor.dtype)}"
+            f"{first if name == 'input' else name} = {_stored(inputs[name], tensor.dtype)}"
         )
     lines += [
         f"expected = np.array({_numbers(expected)})\n\n{call}\n",
@@ -65,6 +66,8 @@ def _right_values(
     layers = np.empty((3, *tensor.shape))
     with np.errstate(all="ignore"):
         for tile in case.expect(inputs, task.precision):
+            if tile.output != "output":
+                continue
             errors = judge.errors(tile, outputs)
             expected = errors.got - errors.error if tensor.dtype.is_integer else errors.closest
             parts = expected, *judge.rules(tile).accepted(errors.closest, tile.slack)

@@ -22,7 +22,6 @@ from ..model import (
     Layout,
     Precision,
     Role,
-    space_of,
 )
 from ..model.strides import StridePattern
 from ..results.result import Failure, Result, Verdict
@@ -156,7 +155,7 @@ def _plainer_and_smaller(case: Case) -> Iterator[Fields]:
     counts = [key for key, each in case.settings().items() if each.type is int and key != "seed"]
     sizes = [key for key in fields if ".shape." in key or key in counts]
     is_scaled = any(each.sizes_output and key in fields for key, each in case.settings().items())
-    space = space_of(case.layout.axes)
+    space = case.layout.space
     for divisor in (None, 2, 4, 16, 1 << 40):
         for axis in space:
             keys = [key for key in (f"input.shape.{axis}", f"output.shape.{axis}") if key in fields]
@@ -167,6 +166,20 @@ def _plainer_and_smaller(case: Case) -> Iterator[Fields]:
         for key in sizes:
             unit = LANES if key == "input.shape.c" and case.layout.is_packed else 1
             yield {key: _reduced(fields[key] // unit, divisor) * unit}
+        yield from _later_positions(case, fields, divisor)
+
+
+def _later_positions(case: Case, fields: Fields, divisor: int | None) -> Iterator[Fields]:
+    """A smaller size keeps the first of the written positions. These keep the last."""
+    for name, tensor in case.tensors(Role.INPUT).items():
+        if not case.operands()[name].holds_positions or (stored := tensor.literal()) is None:
+            continue
+        for place, (axis, length) in enumerate(zip(tensor.axes[:-1], tensor.shape, strict=False)):
+            kept = _reduced(length, divisor)
+            last = tensor.dtype.unpack(stored).take(range(length - kept, length), place)
+            for key in (f"output.shape.{axis}", f"input.shape.{axis}"):
+                if fields.get(key) == length > kept:
+                    yield {key: kept, f"{name}.values": Given(last)}
 
 
 def _reduced(length: int, divisor: int | None) -> int:

@@ -48,8 +48,10 @@ class Drawer:
             value = self.setting(supports, key, setting)
             if value is not None and not setting.is_length:
                 choices[key] = value
-        for key, possible in (("mode", operator.modes), ("layout", operator.layouts)):
-            if choices.get(key) not in possible:
+        for key, words in operator.vocabulary().items():
+            setting = operator.settings()[key]
+            possible = [w for w in words if supports.admits(key, setting, w, self._is_declared)]
+            if choices.get(key) not in possible and (key in HEADLINE or key in choices):
                 named = [each for each in supports.accepted.get(key) or () if each in possible]
                 choices[key] = random.choice(named or possible)
         microkernels = list(self._backend.program.microkernels)

@@ -22,7 +22,12 @@ def extreme(drawer: Drawer, recipe: Recipe, strain: Strain) -> Recipe:
         return recipe.but(sizes={random.choice([*recipe.sizes]): lengths.long()})
     channels = min(recipe.sizes["input.shape.c"], 4)
     plain = with_planes(lengths, replace(recipe, positions={}), lambda: channels, lambda: 1)
-    return strain(drawer, plain)
+    return strain(
+        drawer,
+        with_lengths(plain, "d", *drawer.random.choices((1, 2, 3), k=2))
+        if "d" in plain.space
+        else plain,
+    )
 
 
 def huge(drawer: Drawer, recipe: Recipe) -> Recipe:

@@ -175,6 +175,8 @@ def _with_other(drawer: Drawer, recipe: Recipe, key: str) -> Recipe | None:
     setting = recipe.operator.settings()[key]
     for _ in range(_DRAWS_FOR_ANOTHER if setting.drawn and not setting.is_length else 0):
         value = drawer.setting(recipe.supports, key, setting)
+        if key == "layout" and value and value.space != recipe.space:
+            continue  # its sizes would not fit
         if value != recipe.choices.get(key) and (value is not None or key not in HEADLINE):
             changed = recipe.but(choices={key: value})
             return drawer.refilled(changed) if key == "dtype" else changed

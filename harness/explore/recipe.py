@@ -9,12 +9,12 @@ from ..base import FieldError
 from ..casefile.expand import build_case
 from ..casefile.revise import revised
 from ..config.selector import Selector
-from ..model import Array, Case, DType, Fields, Given, Role, Shape, Tensor, space_of
+from ..model import Array, Case, DType, Fields, Given, Literal, Role, Shape, Tensor
 from ..model.strides import StrideClass, StridePattern, pattern_strides
 from ..operators import OPERATORS
 
 _MOST_BYTES = 96 << 20
-_TWEAK = 1 / 64
+_TWEAK, _MOST_PINNED = 1 / 64, 4096
 _PATTERNS = list(StridePattern)
 _POSITIVE = _PATTERNS[1 : _PATTERNS.index(StridePattern.TRANSPOSED) + 1]
 
@@ -51,10 +51,12 @@ class Recipe:
 
     @property
     def space(self) -> str:
-        return space_of(self.choices["layout"].axes)
+        space: str = self.choices["layout"].space
+        return space
 
     def lengths(self, axis: str) -> tuple[int, int]:
-        return self.sizes[f"input.shape.{axis}"], self.sizes[f"output.shape.{axis}"]
+        """Of the input and the output. An axis that the layout lacks has lengths of 1."""
+        return self.sizes.get(f"input.shape.{axis}", 1), self.sizes.get(f"output.shape.{axis}", 1)
 
     def but(self, *, choices: Fields | None = None, sizes: Fields | None = None) -> "Recipe":
         """A choice of None goes back to its default."""
@@ -77,7 +79,8 @@ class Recipe:
         if not (case := names and self.case("")):
             return self
         values = {name: getattr(case, name).dtype.unpack(case.data(name)) for name in names}
-        return replace(self, tweaks=(), positions=values)
+        small = {name: each for name, each in values.items() if each.size <= _MOST_PINNED}
+        return replace(self, tweaks=(), positions=small)
 
     def case(self, name: str) -> Case | None:
         """None if its fields are impossible together."""
@@ -86,12 +89,11 @@ class Recipe:
         given = [key for key, each in settings.items() if each.is_optional]
         fields: dict[str, Any] = {key: value for key, value in chosen.items() if key not in given}
         fields |= self.operator.random_details(random, chosen) | {"name": name, "seed": self.seed}
-        for operand, values in self.positions.items():
-            fields |= {f"{operand}.values": Given(values), f"{operand}.fill": None}
         try:
             case, _ = build_case({key: value for key, value in fields.items() if value is not None})
             if case.footprint > _MOST_BYTES:
                 return None
+            case = _holding(case, self.positions)
             strided = {
                 name: _strided(random, getattr(case, name), kind, case.operands()[name].role)
                 for name, kind in self.strides.items()
@@ -109,8 +111,19 @@ def _position_operands(operator: type[Case]) -> list[str]:
     return [name for name, each in operands if each.holds_positions and "values" in each.keys]
 
 
+def _holding(case: Case, positions: Mapping[str, Array]) -> Case:
+    """Positions that no longer fit the sizes are generated again."""
+    for name, values in positions.items():
+        if (tensor := getattr(case, name)).shape == values.shape:
+            literal = Literal(tensor.dtype.pack(values).tobytes())
+            case = case.but(**{name: replace(tensor, fill=None, values=literal)})
+    return case
+
+
 def _tweaked(case: Case, tweaks: tuple[int, ...]) -> Case:
     for name in _position_operands(type(case)):
+        if getattr(case, name).size > _MOST_PINNED:
+            continue
         values = getattr(case, name).dtype.unpack(case.data(name))
         for tweak in tweaks:
             values.flat[tweak % values.size] += _TWEAK
@@ -152,4 +165,5 @@ def longest(case: Case) -> int:
 def work(case: Case) -> int:
     """Roughly the time that checking it takes. A small case's overhead is about 70,000 of these."""
     per_output = 12 if any(each.holds_positions for each in case.operands().values()) else 3
-    return case.input.size + per_output * case.output.size + 20 * longest(case)
+    outputs = max(per_output * case.output.size, case.taps_applied if per_output > 3 else 0)
+    return case.input.size + outputs + 20 * longest(case)

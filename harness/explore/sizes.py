@@ -34,11 +34,16 @@ def resized(lengths: Lengths, recipe: Recipe) -> Recipe:
     rows, columns = random.choice(shapes)
     channels = medium if columns == small and random.random() < 0.1 else lengths.channels
     recipe = with_planes(lengths, recipe, channels, lambda: random.choice(_BATCHES))
+    if recipe.space == "dhw" and random.random() < 0.3:
+        rows = columns = tiny
+    depths = small if rows == tiny else tiny
     shared_ratio, is_shared = lengths.ratio(), random.random() < 0.6
     for axis in recipe.space:
         ratio = shared_ratio if is_shared else lengths.ratio()
-        recipe = with_axis(lengths, recipe, axis, {"h": rows, "w": columns}.get(axis, tiny), ratio)
-    if random.random() < _SQUARE_SHARE:
+        recipe = with_axis(
+            lengths, recipe, axis, {"h": rows, "w": columns}.get(axis, depths), ratio
+        )
+    if random.random() < _SQUARE_SHARE and "h" in recipe.space:
         recipe = with_lengths(recipe, "w", *min(map(recipe.lengths, "hw"), key=sum))
         recipe = with_lengths(recipe, "h", *recipe.lengths("w"))
     return trimmed(recipe, random.choice(_ORDINARY_ELEMENTS))
@@ -79,6 +84,8 @@ def with_axis(
 
 def with_lengths(recipe: Recipe, axis: str, before: int, after: int) -> Recipe:
     """These for the input and the output, or the nearest that `supports` admits."""
+    if axis not in recipe.space:
+        return recipe
     sizes = {
         f"{name}.shape.{axis}": snapped(recipe.supports, f"{name}_{LENGTH_NAMES[axis]}", length)
         for name, length in (("input", before), ("output", after))

@@ -21,17 +21,18 @@ CONSTANTS = {name: int(text, 0) for name, text in re.findall(r"(KG_\w+)[ =]+(\d\
 def _struct(name: str) -> type[ctypes.Structure]:
     [body] = re.findall(rf"typedef struct {{([^}}]*)}} {name};", _HEADER)
     members = []
-    for kind, declarators in re.findall(r"(\w+) ([^;]+);", body):
+    for kind, declarators in re.findall(r"(?:const )?(\w+) ([^;]+);", body):
         for pointer, member, length in re.findall(r"(\*?)(\w+)(?:\[(\w+)\])?", declarators):
             element: Any = c_void_p if pointer else _TYPES[kind]
-            members.append((member, element * CONSTANTS[length] if length else element))
+            count = length and (CONSTANTS.get(length) or int(length))
+            members.append((member, element * count if count else element))
     return type(name, (ctypes.Structure,), {"_fields_": members})
 
 
 CTensor, CParams = _struct("kg_tensor"), _struct("kg_params")
 # The members of kg_params that get each setting.
 _NAMED = {key: setting.c_members or (key,) for key, setting in SETTINGS.items()}
-_MEMBERS = {key: members for key, members in _NAMED.items() if hasattr(CParams, members[0])}
+_MEMBERS = {key: members for key, members in _NAMED.items() if hasattr(CParams, members[-1])}
 
 
 def _code(word: Word) -> int:
@@ -57,10 +58,17 @@ def c_tensor(tensor: Tensor, address: int, quant: Quant, device: str) -> ctypes.
 def c_params(params: Params, **pointers: int | None) -> ctypes.Structure:
     """The members of a setting that is left out stay 0."""
     values: dict[str, Any] = {"size": ctypes.sizeof(CParams), **pointers}
+    pointed_to = {}
     for key, members in _MEMBERS.items():
         value = getattr(params, key)
-        if isinstance(value, tuple):
-            values |= zip(members, value, strict=True)
+        if isinstance(value, tuple) and len(members) > 1:
+            values |= zip(members[-len(value) :], value, strict=True)
+        elif isinstance(value, tuple):
+            is_pointer = dict(CParams._fields_)[key] is c_void_p  # type: ignore[arg-type]
+            numbers = pointed_to[key] = (c_double * len(value))(*value)
+            values[key] = ctypes.addressof(numbers) if is_pointer else value
         elif value is not None:
             values[members[0]] = _code(value) if isinstance(value, Word) else value
-    return CParams(**values)
+    filled = CParams(**values)
+    filled.pointed_to = pointed_to  # it must live as long as the struct
+    return filled

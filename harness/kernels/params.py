@@ -22,9 +22,9 @@ class Params:
     mode: Mode
     dtype: DType
     layout: Layout
-    # The output's height and width.
-    size: tuple[int, int]
-    scale: tuple[float, float] | None = None
+    # The output's height and width. A line has only a width, and a volume a depth too.
+    size: tuple[int, ...]
+    scale: tuple[float, ...] | None = None
     coordinates: Coordinates = Coordinates.HALF_PIXEL
     nearest_rounding: NearestRounding = NearestRounding.ROUND_PREFER_CEIL
     cubic_a: float = -0.75
@@ -34,6 +34,7 @@ class Params:
     rounding: Rounding = Rounding.NEAREST
     border: Border = Border.CONSTANT
     border_value: float = 0.0
+    border_values: tuple[float, ...] | None = None
     quant: Quant = field(default_factory=Quant)
     threads: int = 1
     seed: int = 0
@@ -50,7 +51,8 @@ class Params:
 
 def params_of(case: Case) -> Params:
     headline = {key: getattr(case, key) for key in ("name", *HEADLINE, "quant", "tags")}
-    size: Any = case.output.extent.size
+    size = case.output.extent.size
+    size = size[-len(case.layout.space) :] if case.is_function else size
     params = Params(op=Op(case.op), size=size, **headline)
     vars(params).update({key: getattr(case, key) for key in case.settings()})
     return params
@@ -64,12 +66,12 @@ class Prepared:
     For an operator with several outputs, it gives a tuple of them.
     `via` names any copy or change of layout that stood between the case and the library.
     `call` shows the library call. `script` gives Python source that needs only the library: it
-    finds `np`, `src` and any `matrix` defined, and leaves the output's elements in `got`.
+    finds `np`, `src` and any other inputs defined, and leaves the output's elements in `got`.
     `deterministic` is False for a call that may round differently each time, as atomics do.
     """
 
     run: Callable[[], Any]
-    finish: Callable[[Any], Array | None] = lambda result: result
+    finish: Callable[[Any], Array | tuple[Array, ...] | None] = lambda result: result
     via: str | None = None
     call: str | None = None
     script: Callable[[], str] | None = None

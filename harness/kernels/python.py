@@ -1,5 +1,6 @@
 """Calls kernels written in Python: a user's .py file, or an adapter."""
 
+import inspect
 import sys
 import traceback
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ import numpy as np
 
 from ..base import Unsupported
 from ..model import Array, Case, Role
-from ..operators import FUNCTIONS
+from ..operators import FUNCTIONS, OPERATORS
 from ..results.result import Failure, Status
 from .guarded import Buffers, GuardedBuffer
 from .params import Params, Prepared, params_of
@@ -40,7 +41,9 @@ class PythonKernels:
         with _as_kernel_error():
             name = program.module
             self._module = live or (import_module(name) if name else _run_script(program.script))
-        if not any(hasattr(self._module, op) for op in FUNCTIONS):
+        named = ((op, getattr(self._module, op, None)) for op in FUNCTIONS)
+        self._functions = {op: each for op, each in named if each and _is_kernel(op, each)}
+        if not self._functions:
             raise KernelError(f"it defines none of the functions {', '.join(FUNCTIONS)}")
         if setup := getattr(self._module, "setup", None):
             on_device = {} if program.device == "cpu" else {"device": program.device}
@@ -57,7 +60,7 @@ class PythonKernels:
             str(version) if isinstance(version, str | int | float) else None,
             tuple(map(str, features)) if isinstance(features, list | tuple | set) else (),
             tuple(name for name in _WORTH_PRELOADING if name in sys.modules),
-            tuple(op for op in FUNCTIONS if hasattr(self._module, op)),
+            tuple(self._functions),
         )
 
     def call(self, case: Case, buffers: Buffers) -> Called:
@@ -97,8 +100,7 @@ class PythonKernels:
         return None
 
     def _bound(self, case: Case, buffers: Buffers) -> tuple[Callable[[], Any], Params]:
-        function = getattr(self._module, case.op, None) if case.is_function else None
-        if function is None:
+        if (function := self._functions.get(case.op)) is None:
             raise Unsupported(f"it has no {case.op} function")
         try:
             arrays = [each.tensor.dtype.typed(each.array.view()) for each in buffers.values()]
@@ -111,6 +113,21 @@ class PythonKernels:
         if teardown := getattr(self._module, "teardown", None):
             with _as_kernel_error():
                 teardown()
+
+
+def _is_kernel(op: str, function: Any) -> bool:
+    """A file may well have a helper named remap or grid_sample, its own or an imported one."""
+    if not OPERATORS[op].may_be_helper:
+        return True
+    try:
+        parameters = list(inspect.signature(function).parameters.values())
+    except (TypeError, ValueError):
+        return False
+    last = parameters[len(OPERATORS[op].operands()) :][:1]
+    passes_on = bool(parameters) and parameters[0].kind is inspect.Parameter.VAR_POSITIONAL
+    required = sum(each.default is each.empty for each in parameters)
+    is_whole = required == len(OPERATORS[op].operands()) + 1
+    return passes_on or is_whole or any(each.name == "params" for each in last)
 
 
 def _run_script(script: str | None) -> ModuleType:

@@ -105,7 +105,7 @@ class Trials:
                 alignment=program.alignment,
                 # An operand with axes of its own is no image, and has no rows.
                 row_alignment=1 if operand.axes else program.row_alignment,
-                overwrite=0 if is_input else program.overwrite,
+                overwrite=0 if is_input or operand.axes else program.overwrite,
             )
 
         tensors = self.case.tensors().items()

@@ -5,10 +5,13 @@ from .dtypes import SAMPLE_DTYPES, Amount, Array, DType, bits_of
 from .fills import filled
 from .identifiable import ExactModel, Identifiable, Model
 from .layouts import (
+    IMAGE_LAYOUTS,
     LANES,
     LENGTH_NAMES,
+    LINE_LAYOUTS,
     SPACE,
     STEP_NAMES,
+    VOLUME_LAYOUTS,
     Extent,
     Layout,
     Shape,
@@ -20,11 +23,11 @@ from .layouts import (
     to_nchw,
     unarranged,
 )
-from .operands import Operand, Role, input_operand, output_operand
+from .operands import INPUT_KEYS, Operand, Role, input_operand, output_operand
 from .random import Stream
 from .rival import Rival, choice_rivals, field_rival
 from .rules import EXACT, Bench, Precision, Quant, Tolerance
-from .settings import Fields, Reach, Setting, Trait, convention, setting
+from .settings import Fields, Reach, Setting, Trait, convention, redeclared, setting
 from .tensor import Given, Literal, Tensor
 from .tiles import Region, Tile
 from .traits import Traits, traits_of

@@ -13,7 +13,7 @@ import numpy as np
 from ..base import FieldError
 from .dtypes import SAMPLE_DTYPES, Array, DType
 from .fills import filled
-from .layouts import IMAGE_LAYOUTS, Layout, space_of
+from .layouts import IMAGE_LAYOUTS, LINE_LAYOUTS, SPACE, VOLUME_LAYOUTS, Layout, space_of
 from .operands import Operand, Role
 from .random import Stream
 from .rival import Rival
@@ -43,6 +43,8 @@ class Case(ABC):
     forward: ClassVar[str | None] = None
     # Whether kernels define it as a function of its own name, which a microkernel does not.
     is_function: ClassVar[bool] = True
+    # Kernels were written before its name was taken, so a function of that name may be no kernel.
+    may_be_helper: ClassVar[bool] = True
     modes: ClassVar[tuple[Mode, ...]] = tuple(Mode)
     # The default is first.
     layouts: ClassVar[tuple[Layout, ...]] = IMAGE_LAYOUTS
@@ -71,7 +73,12 @@ class Case(ABC):
         draws=(*SAMPLE_DTYPES, *[DType.FLOAT32, DType.UINT8] * 4),
         draw_rate=1,
     )
-    layout: Layout = setting(Layout.NCHW, "The axis order of shapes and strides.", reach=Reach.ALL)
+    layout: Layout = setting(
+        Layout.NCHW,
+        "The axis order of shapes and strides.",
+        reach=Reach.ALL,
+        opt_in_values=(*LINE_LAYOUTS, *VOLUME_LAYOUTS),
+    )
     rounding: Rounding = convention(
         Rounding.NEAREST,
         "How an integer result is rounded.",
@@ -166,6 +173,10 @@ class Case(ABC):
         """It samples this much further along the rows, if it has positions at all."""
         return None
 
+    def synonyms(self, key: str) -> tuple[Any, ...]:
+        """Other words that mean, in this case, the value that a setting has."""
+        return ()
+
     def as_if(self, changes: Fields) -> Self:
         """With other settings, for the reference alone. Those that it lacks are left out."""
         return self.but(**{key: value for key, value in changes.items() if key in self.settings()})
@@ -218,12 +229,21 @@ class Case(ABC):
             return bool(fields["dtype"].is_quantized)
         if part in ("low", "high") and {f"{name}.values", f"{name}.file"} & fields.keys():
             return False
-        return key in cls.operand_keys()
+        axis = part.removeprefix("shape.")
+        is_lacking = axis in {*SPACE} and axis not in fields["layout"].space
+        return key in cls.operand_keys() and not is_lacking
+
+    @classmethod
+    @cache
+    def vocabulary(cls) -> dict[str, tuple[Any, ...]]:
+        """The words that it takes, for each setting of which it does not take them all."""
+        limited = {key: each.among for key, each in cls.settings().items() if each.among}
+        return {"mode": cls.modes, "layout": cls.layouts} | limited
 
     @classmethod
     def from_fields(cls, fields: Fields) -> Self:
         """Build a case from its completed fields, or raise FieldError."""
-        for key, known in (("mode", cls.modes), ("layout", cls.layouts)):
+        for key, known in cls.vocabulary().items():
             if fields[key] not in known:
                 problem = f"{cls.op} has no {key} {fields[key]}; it has {', '.join(known)}"
                 raise FieldError(key, problem)

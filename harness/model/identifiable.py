@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple, Protocol
 
 from .case import Case
 from .dtypes import Array
+from .layouts import Shape
 from .rival import Rival
 from .rules import Precision
 from .settings import Fields
@@ -45,8 +46,8 @@ class Identifiable(Case):
         return {}
 
     @classmethod
-    def stepping_by(cls, step: float) -> Fields:
-        """The fields, beside the sizes, that put the outputs of a row `step` pixels apart."""
+    def stretching(cls, source: Shape, size: Shape) -> Fields:
+        """The fields, beside these sizes, that stretch each row of the input over an output row."""
         return {}
 
     @classmethod

@@ -92,6 +92,10 @@ class Layout(Word):
     NHWCD4 = "NHWCD4"
     HWC = "HWC"
     CHW = "CHW"
+    NCW = NCL = "NCW"
+    NWC = NLC = "NWC"
+    NCDHW = "NCDHW"
+    NDHWC = CHANNELS_LAST_3D = "NDHWC"
 
     @cached_property
     def axes(self) -> str:
@@ -99,12 +103,19 @@ class Layout(Word):
         special = {"NCHW4": "nchwl", "NHWCD4": "nhcwl", "HWC": "wc", "CHW": "cw"}
         return special.get(self, self.lower())
 
+    @cached_property
+    def space(self) -> str:
+        """The axes that a size or a scale has. An extent adds a height of 1 where there is none."""
+        return "".join(axis for axis in SPACE if axis in self.axes)
+
     @property
     def is_packed(self) -> bool:
         return "l" in self.axes
 
 
 IMAGE_LAYOUTS = (Layout.NCHW, Layout.NHWC, Layout.NCHW4, Layout.NHWCD4)
+LINE_LAYOUTS = (Layout.NCW, Layout.NWC)
+VOLUME_LAYOUTS = (Layout.NCDHW, Layout.NDHWC)
 
 
 def to_nchw(array: Array, layout: str) -> Array:

@@ -35,7 +35,7 @@ class Operand:
     shape: ShapeRule
     # What a case may write of it.
     keys: tuple[str, ...]
-    # A letter for each axis. None follows the case's layout.
+    # A letter for each axis, where * stands for those of space. None follows the case's layout.
     axes: str | None = None
     # The axes whose lengths a case chooses. The shrinker varies these, and the rule gives the rest.
     free_axes: str = ""
@@ -50,7 +50,8 @@ class Operand:
     one_serves_batch: bool = False
 
     def build(self, name: str, fields: Fields, built: Mapping[str, Tensor]) -> Tensor:
-        shape, axes = self.shape(fields, built), self.axes or fields["layout"].axes
+        shape, layout = self.shape(fields, built), fields["layout"]
+        axes = (self.axes or layout.axes).replace("*", layout.space)
         dtype = fields.get(f"{name}.dtype", self.dtypes[0] if self.dtypes else fields["dtype"])
         if self.dtypes and dtype not in self.dtypes:
             problem = f"{name}.dtype must be one of {', '.join(self.dtypes)}, not {dtype}"

@@ -1,7 +1,7 @@
 """How an operator declares a setting: a field of its cases that is not a tensor."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, TypeAlias, TypeVar
 
@@ -31,6 +31,9 @@ class Setting:
     among: tuple[str, ...] = ()
     # It has a value for each axis of space.
     per_axis: bool = False
+    # It is a list of numbers. One that is `per_channel` is as long as there are channels.
+    is_list: bool = False
+    per_channel: bool = False
     # A known deviation may change it on one axis alone.
     splits_by_axis: bool = False
     # It can stand in for `size`, so writing one of the two clears the other.
@@ -46,9 +49,12 @@ class Setting:
     opt_in_values: tuple[Any, ...] = ()
     # Naming this other setting in `supports` admits every value of this one.
     comes_with: str | None = None
+    # It is a number that a caller passes, and no convention that a kernel may have built in.
+    is_argument: bool = False
     # A case that does not write it takes the backend's own, where `supports` lacks the default.
     follows_backend: bool = False
     # The members of kg_params that get it, where that is not the one with its own name.
+    # Fewer values go to the last members.
     c_members: tuple[str, ...] = ()
 
     # Values for random cases, in which a repeated one is likelier, and the share that gets one.
@@ -75,7 +81,7 @@ class Setting:
         if self.draws is not None:
             return self.draws
         if issubclass(self.type, Enum):
-            return list(self.type)
+            return list(self.among or self.type)
         return (True,) if self.type is bool or self.is_optional else ()
 
 
@@ -87,6 +93,12 @@ def setting(default: T, description: str, **details: Any) -> T:
 def convention(default: T, description: str, **details: Any) -> T:
     """A setting that every kernel without a `supports` has always been given."""
     return setting(default, description, reach=Reach.UNDECLARED, **details)
+
+
+def redeclared(inherited: Setting, **changes: Any) -> Any:
+    """Declare a setting of a base class again, with other details."""
+    changed = replace(inherited, **changes)
+    return field(default=changed.default, metadata={Setting: changed})
 
 
 @dataclass(frozen=True)

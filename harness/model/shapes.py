@@ -6,7 +6,7 @@ import numpy as np
 
 from ..base import FieldError, listed
 from .dtypes import Array, DType
-from .layouts import LANES, Extent, Layout, Shape, arranged, shape_of, space_of
+from .layouts import LANES, Extent, Layout, Shape, arranged, shape_of
 from .settings import Fields
 from .tensor import Given
 
@@ -19,7 +19,7 @@ def written_shape(name: str, fields: Fields, like: Extent | None = None) -> Shap
     key, layout = f"{name}.shape", fields["layout"]
     if shape := fields.get(key):
         return _checked(key, shape, layout)
-    space = space_of(layout.axes)
+    space = layout.space
     named = {axis: fields[f"{key}.{axis}"] for axis in "nc" + space if f"{key}.{axis}" in fields}
     if not named:
         return None
@@ -51,7 +51,11 @@ def source_of(name: str, fields: Fields) -> tuple[str, Given | None]:
 
 def shape_of_data(name: str, fields: Fields) -> Shape | None:
     key, given = source_of(name, fields)
-    if given is None or given.array.ndim < 2:
+    if given is None:
+        return None
+    if len(fields["layout"].space) != 2:
+        return _line_or_volume(key, given.array.shape, fields["layout"])
+    if given.array.ndim < 2:
         return None
     if given.is_image or given.array.ndim == 2:
         h, w, c = np.atleast_3d(given.array).shape
@@ -59,6 +63,16 @@ def shape_of_data(name: str, fields: Fields) -> Shape | None:
     if given.array.ndim == 3 and fields["layout"] in (Layout.NCHW, Layout.NHWC):
         return _one_image(name, key, given.array.shape, fields["layout"])
     return _checked(key, given.array.shape, fields["layout"])
+
+
+def _line_or_volume(key: str, shape: Shape, layout: Layout) -> Shape | None:
+    """The data may leave out the batch, or both the batch and the channels."""
+    rank = len(layout.space)
+    if len(shape) == rank:
+        return shape_of((1, 1, *shape), layout.axes) if rank > 1 else None
+    if len(shape) == 1:
+        return None
+    return _checked(key, (1, *shape) if len(shape) == rank + 1 else shape, layout)
 
 
 def _one_image(name: str, key: str, shape: Shape, layout: Layout) -> Shape:

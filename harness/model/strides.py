@@ -60,7 +60,10 @@ def pattern_strides(pattern: StridePattern, shape: Shape, axes: str) -> Shape:
     letters = _LETTERS[target]
     if pattern is StridePattern.PADDED_CHANNELS:
         letters = "w" if axes.endswith("c") else "c"  # the gap follows a pixel, or a plane
-    order = axes.translate(str.maketrans("hw", "wh")) if action == "transposed" else axes
+    swapped = "hw" if "h" in axes else axes[-2:]
+    order = (
+        axes.translate(str.maketrans(swapped, swapped[::-1])) if action == "transposed" else axes
+    )
     lengths = dict(zip(axes, shape, strict=True))
     strides: dict[str, int] = {}
     step = 1

@@ -42,6 +42,14 @@ class Tile:
             np.where(where, np.fmax(highest, high), highest),
         )
 
+    def settle(self, where: Array, value: Amount) -> None:
+        """Let this alone be right, at some elements."""
+        self.value = np.where(where, value, self.value)
+        self.alternatives = tuple(np.where(where, value, each) for each in self.alternatives)
+        if self.bounds:
+            low, high = (np.where(where, value, each) for each in self.bounds)
+            self.bounds = low, high
+
     def closest_to(self, got: Array) -> Array:
         """For each element, the right value that is nearest to the one computed."""
         closest = self.value

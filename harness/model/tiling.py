@@ -1,6 +1,8 @@
 """Cuts arrays into pieces, so that memory does not grow with a tensor."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import product
+from math import prod
 
 import numpy as np
 
@@ -25,6 +27,19 @@ _keep_heap_in_hand()
 def spans(length: int, step: int) -> Iterator[slice]:
     step = max(step, 1)
     return (slice(start, min(start + step, length)) for start in range(0, length, step))
+
+
+def along(values: Array, axis: int, rank: int) -> Array:
+    """Let the values of one of the last `rank` axes broadcast over those after it."""
+    return values.reshape(-1, *[1] * (rank - 1 - axis))
+
+
+def areas(size: Sequence[int], most: int) -> Iterator[tuple[slice, ...]]:
+    """Cover the axes of space in C order, with at most so many pixels at a time."""
+    steps: list[int] = []
+    for length in reversed(size):
+        steps.insert(0, min(length, most // prod(steps)))
+    return product(*map(spans, size, steps))
 
 
 def plane_groups(planes: Array, plane_elements: int) -> Iterator[tuple[slice, slice, slice]]:

@@ -35,7 +35,7 @@ def _is_given(setting: str) -> Trait:
 def traits_of(operator: type[Case]) -> dict[str, Trait]:
     """All but `op`, `name` and the settings that always have a value, which need no measuring."""
     space = max((space_of(layout.axes) for layout in operator.layouts), key=len)
-    traits = {"batch": _length("output", "n"), "channels": _length("output", "c")}
+    traits = {"batch": _length("input", "n"), "channels": _length("output", "c")}
     for name in ("input", "output"):
         traits |= {f"{name}_{LENGTH_NAMES[axis]}": _length(name, axis) for axis in space}
     traits |= {key: _is_given(key) for key, each in operator.settings().items() if each.is_optional}

@@ -19,11 +19,12 @@ DEFAULT_OP = next(iter(OPERATORS))
 FUNCTIONS = [op for op, operator in OPERATORS.items() if operator.is_function]
 
 # Operators that share a name for a setting or an operand give it the same type and meaning.
+# The commonest has all of its words.
 SETTINGS: dict[str, Setting] = {}
 OPERANDS: dict[str, Operand] = {}
 for _operator in OPERATORS.values():
-    SETTINGS |= _operator.settings()
-    OPERANDS |= _operator.operands()
+    SETTINGS |= {key: each for key, each in _operator.settings().items() if key not in SETTINGS}
+    OPERANDS |= {key: each for key, each in _operator.operands().items() if key not in OPERANDS}
 
 _SPELLINGS = {name.upper(): op for op, each in OPERATORS.items() for name in (op, *each.spellings)}
 Op: Any = Word("Op", _SPELLINGS, module=__name__)  # type: ignore[call-arg]

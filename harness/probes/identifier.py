@@ -123,7 +123,9 @@ class Identifier:
         low, high = dtype.range
         steps = high - low + 1
         base, height = (low + steps / 4, steps / 2) if dtype.is_integer else (0, 1)
-        fields = {**request, **IDENTIFIABLE[request["op"]].stepping_by(length / resized)}
+        if len(layout.space) != 2:
+            return []
+        fields = {**request, **IDENTIFIABLE[request["op"]].stretching((4, length), (4, resized))}
         cases = []
         for pixel in range(length):
             image = np.full(

@@ -36,7 +36,8 @@ IDENTIFIABLE = {op: each for op, each in OPERATORS.items() if issubclass(each, I
 CONVENTIONS = [
     key
     for key, setting in SETTINGS.items()
-    if setting.reach is not Reach.ALL and not setting.is_optional and not setting.comes_with
+    if setting.reach is not Reach.ALL
+    and not (setting.is_optional or setting.comes_with or setting.is_argument)
 ]
 _CHANNELS = (1, 3, 4, 2)
 
@@ -116,7 +117,7 @@ class Prober:
     def _admitted(self, request: Fields, sizes: Sizes) -> Iterator[Sizes]:
         yield sizes
         for selector in self._supports:
-            recipe = Recipe(selector, {"op": request["op"]}, {}, {}, 0)
+            recipe = Recipe(selector, {"op": request["op"], "layout": request["layout"]}, {}, {}, 0)
             lengths = Lengths(Random(str(sizes)))
             for axis, before, after in zip("hw", *sizes, strict=True):
                 recipe = with_lengths(recipe, axis, before, after)

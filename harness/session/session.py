@@ -170,9 +170,9 @@ def _backend_info(backend: Backend) -> BackendInfo:
         argument=backend.argument,
         version=backend.description.version,
         code=backend.code_digest(),
-        supports=[str(each) for each in backend.entry.supports or ()],
+        supports=[str(each) for each in backend.claims],
         operators=list(backend.description.operators),
-        named=named_words(backend.entry.supports or ()),
+        named=named_words(backend.claims),
         features=list(backend.description.features),
         precision=[str(rule) for rule in backend.entry.precision],
         known=[

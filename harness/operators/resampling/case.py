@@ -1,7 +1,7 @@
 """The linear filter behind resize and its backward."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import product
 from math import ceil, floor, prod
 from random import Random
@@ -21,9 +21,8 @@ from ...model import (
     Rival,
     Tile,
     Trait,
-    space_of,
 )
-from ..sampling.axis import Axis, Coordinates, NearestRounding
+from ..sampling.axis import WHOLE_IMAGE, Axis, Coordinates, NearestRounding
 from ..sampling.borders import Edge
 from ..sampling.cubic import with_each_cubic_a
 from ..sampling.filters import PILLOW_STYLE, RADIUS
@@ -47,7 +46,9 @@ class Source(NamedTuple):
 
 
 class Resampling(Geometry, Identifiable):
+    may_be_helper = False
     traits: ClassVar[Mapping[str, Trait]] = {
+        "depth_ratio": Trait(float, lambda case: case.ratios[0] if case.ratios[2:] else None),
         "height_ratio": Trait(float, lambda case: case.ratios[-2]),
         "width_ratio": Trait(float, lambda case: case.ratios[-1]),
         "height_scale_differs": Trait(bool, lambda case: case.scale_differs(-2)),
@@ -69,7 +70,7 @@ class Resampling(Geometry, Identifiable):
 
     def models(self, inputs: Mapping[str, Array], output: Array) -> Iterator[Model]:
         # Without a scale, half_pixel_symmetric is half_pixel.
-        distinct = [each for each in Coordinates if each is not Coordinates.HALF_PIXEL_SYMMETRIC]
+        distinct = [each for each in WHOLE_IMAGE if each is not Coordinates.HALF_PIXEL_SYMMETRIC]
         for edge, mode, coordinates in product(Edge, Mode, distinct):
             for conventions in _conventions(mode, coordinates, edge):
                 model = {"mode": mode, "coordinates": coordinates, **conventions}
@@ -102,7 +103,7 @@ class Resampling(Geometry, Identifiable):
             digits = 10 ** (len(str(before)) + 2)
             return float(ceil((after + 0.98 * excess) * digits / before) / digits)
 
-        return {"scale": tuple(map(factor, space_of(chosen["layout"].axes)))}
+        return {"scale": tuple(map(factor, chosen["layout"].space))}
 
     @property
     def taps_applied(self) -> int:
@@ -113,11 +114,11 @@ class Resampling(Geometry, Identifiable):
         def reaching(axis: Axis, pixel: int) -> Array:
             return self.reached(axis.weights, axis.weights.rows[axis.weights.columns == pixel])
 
-        down, across = self.axes
-        top, bottom = (reaching(down, y)[region[3], None] for y in (0, down.source - 1))
-        left, right = (reaching(across, x)[region[4]] for x in (0, across.source - 1))
+        *_, down, across = self.axes
+        top, bottom = (reaching(down, y)[region[-2], None] for y in (0, down.source - 1))
+        left, right = (reaching(across, x)[region[-1]] for x in (0, across.source - 1))
         after, before = bottom | right, top | left
-        return {
+        zones = {
             "at the right edge, where taps reach the last column": right,
             "at the bottom edge, where taps reach the last row": bottom,
             "at the left edge, where taps reach the first column": left,
@@ -126,13 +127,17 @@ class Resampling(Geometry, Identifiable):
             "at the top and left edges, where taps reach the first row or column": before,
             "at the edges of the image": before | after,
         }
+        if "h" not in self.layout.space:
+            of_columns = {label: zone for label, zone in zones.items() if "row" not in label}
+            return of_columns | {"at the edges of the image": left | right}
+        return zones
 
     def leeways(self, precision: Precision) -> list[Leeway]:
         unit = unit_roundoff(self.dtype, precision)
         return [shared_leeway(axis, precision, unit) for axis in self.axes]
 
     @abstractmethod
-    def oriented(self, down: Weights, across: Weights) -> tuple[Weights, Weights]:
+    def oriented(self, forward: Iterable[Weights]) -> list[Weights]:
         """Turn forward weights into those that map this operator's input to its output."""
 
     @abstractmethod
@@ -150,9 +155,9 @@ class Resampling(Geometry, Identifiable):
             self.input.planes(stored),
             self.dtype.unpack if data.all_finite else self._finite_part,
         )
-        down, across = self.oriented(*(axis.weights for axis in self.axes))
-        for region in regions(planes, down, across):
-            tile = Tile(region, filtered(planes, region, down, across, read, self.between))
+        weights = self.oriented(axis.weights for axis in self.axes)
+        for region in regions(planes, weights):
+            tile = Tile(region, filtered(planes, region, weights, read, self.between))
             tile.slack = self.slack(tile, Source(planes, read, data), precision)
             if tile.largest_slack >= data.magnitude > 0:
                 tile.idle_slack = tile.slack >= max(data.magnitude, np.abs(tile.value).max())
@@ -164,10 +169,10 @@ class Resampling(Geometry, Identifiable):
     def _with_non_finite(self, tile: Tile, planes: Array, precision: Precision) -> Tile:
         """A NaN must spread. Kernels disagree on 0 * NaN and inf - inf, so the rest is free."""
         unpack, region = self.dtype.unpack, tile.region
-        down, across = self.oriented(*(axis.weights.magnitudes for axis in self.axes))
-        nan_weight = filtered(planes, region, down, across, lambda x: np.isnan(unpack(x)) * 1.0)
-        down, across = self.oriented(*(each.reach for each in self.leeways(precision)))
-        near = filtered(planes, region, down, across, lambda x: ~np.isfinite(unpack(x)) * 1.0) > 0
+        sizes = self.oriented(axis.weights.magnitudes for axis in self.axes)
+        nan_weight = filtered(planes, region, sizes, lambda x: np.isnan(unpack(x)) * 1.0)
+        reach = self.oriented(each.reach for each in self.leeways(precision))
+        near = filtered(planes, region, reach, lambda x: ~np.isfinite(unpack(x)) * 1.0) > 0
         tile.value[nan_weight > _TELLING_WEIGHT] = np.nan
         free = near & (nan_weight <= _TELLING_WEIGHT)
         tile.bounds = np.where(free, -np.inf, tile.value), np.where(free, np.inf, tile.value)

@@ -4,8 +4,20 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from ...base import FieldError
-from ...model import Extent, Fields, Mode, Rival, convention, setting, space_of
+from ...model import (
+    IMAGE_LAYOUTS,
+    LINE_LAYOUTS,
+    VOLUME_LAYOUTS,
+    Extent,
+    Fields,
+    Mode,
+    Rival,
+    convention,
+    setting,
+    space_of,
+)
 from ..sampling.axis import (
+    WHOLE_IMAGE,
     Axis,
     Coordinates,
     NearestRounding,
@@ -34,12 +46,14 @@ def _filter_flag(key: str, description: str) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class Geometry(ImageCase):
+    layouts = (*IMAGE_LAYOUTS, *LINE_LAYOUTS, *VOLUME_LAYOUTS)
     # The operands that have the image's size before and after the forward resize.
     forward_operands: ClassVar[tuple[str, str]]
 
     coordinates: Coordinates = convention(
         Coordinates.HALF_PIXEL,
         "How an output index becomes a position. For nearest the default is asymmetric.",
+        among=WHOLE_IMAGE,
         applies=lambda fields: (
             fields["mode"] is not Mode.AREA or fields["coordinates"] is Coordinates.HALF_PIXEL
         ),
@@ -66,13 +80,13 @@ class Geometry(ImageCase):
     )
     scale: tuple[float, ...] | None = convention(
         None,
-        "The forward factor, as one number or [h, w].",
+        "The forward factor, as one number or one for each axis.",
         kind=float,
         bounds={"gt": 0, "le": 1e9},
         per_axis=True,
         splits_by_axis=True,
         sizes_output=True,
-        c_members=("scale_h", "scale_w"),
+        c_members=("scale_d", "scale_h", "scale_w"),
         plainly="without the explicit scale",
         fact="an explicit scale",
     )
@@ -91,7 +105,7 @@ class Geometry(ImageCase):
         changes, space = dict(changes), space_of(self.layout.axes)
         scales, conventions = changes.get("scale"), changes.get("coordinates")
         if isinstance(scales, dict):
-            own = zip(space, self.scale or [None] * len(space), strict=True)
+            own = zip(space, self.scales, strict=True)
             changes["scale"] = tuple(scales.get(axis, scale) for axis, scale in own)
         elif scales and len(scales) != len(space):
             changes["scale"] = scales[:1] * len(space)
@@ -112,19 +126,31 @@ class Geometry(ImageCase):
         before, after = self.forward_extents
         return [new / old for old, new in zip(before.size, after.size, strict=True)]
 
+    @property
+    def scales(self) -> tuple[float | None, ...]:
+        """For each axis of the extent, which has a height even where the layout has none."""
+        given = self.scale or ()
+        return (*[None] * (len(self.input.extent.size) - len(given)), *given)
+
+    @property
+    def crops(self) -> list[tuple[float, float] | None]:
+        return [None] * len(self.input.extent.size)
+
     def scale_differs(self, axis: int) -> bool:
-        return self.scale is not None and self.scale[axis] != self.ratios[axis]
+        return self.scales[axis] not in (None, self.ratios[axis])
 
     @property
     def axes(self) -> list[Axis]:
         before, after = self.forward_extents
-        scales = self.scale or [None] * len(before.size)
+        scales = self.scales
         conventions = self.axis_coordinates or [self.coordinates] * len(before.size)
         # A rival may bring a mode that has no edge.
         edge = self.edge if self.mode in RADIUS and not self.exclude_outside else Edge.REPLICATE
         rest = (self.nearest_rounding, self.cubic_a, self.antialias, self.exclude_outside, edge)
         shifts = [*[0.0] * (len(scales) - 1), self.shift]
-        per_axis = zip(before.size, after.size, scales, conventions, shifts, strict=True)
+        per_axis = zip(
+            before.size, after.size, scales, conventions, shifts, self.crops, strict=True
+        )
         quirks = self.has_two_area_taps, self.mirrors_once
         return [shared_axis(*own, self.mode, *rest, *quirks) for own in per_axis]
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from itertools import product
 
-from ...model import Mode, Rival, choice_rivals, field_rival
+from ...model import Mode, Rival, choice_rivals, field_rival, space_of
 from ..sampling.axis import (
+    WHOLE_IMAGE,
     Coordinates,
     NearestRounding,
     default_coordinates,
@@ -17,6 +18,7 @@ from .geometry import Geometry
 
 # A step of 0 is no scale, and this is as good.
 _NO_STEP = 1e-30
+_ALONG = {"d": "through the depth", "h": "down the height", "w": "across the width"}
 
 
 def resampling_rivals(case: Geometry) -> Iterator[Rival]:
@@ -30,15 +32,15 @@ def _positions(case: Geometry) -> Iterator[Rival]:
         yield from choice_rivals("nearest_rounding", case.nearest_rounding, NearestRounding, deed)
     if case.mode is not Mode.AREA:
         deed = "uses {} coordinates"
-        yield from choice_rivals("coordinates", case.coordinates, Coordinates, deed)
+        yield from choice_rivals("coordinates", case.coordinates, WHOLE_IMAGE, deed)
 
 
 def positions_of_some_axes(case: Geometry) -> Iterator[Rival]:
+    space = space_of(case.layout.axes)
     choices = {
         "on axes that grow": [ratio > 1 for ratio in case.ratios],
         "on axes that shrink": [ratio < 1 for ratio in case.ratios],
-        "down the height": [True, False],
-        "across the width": [False, True],
+        **{_ALONG[axis]: [other == axis for other in space] for axis in case.layout.space},
     }
     usual = (Coordinates.HALF_PIXEL, Coordinates.ALIGN_CORNERS, Coordinates.ASYMMETRIC)
     for (where, chosen), other in product(choices.items(), usual):
@@ -71,17 +73,20 @@ def _filters(case: Geometry) -> Iterator[Rival]:
 
 def _scales(case: Geometry) -> Iterator[Rival]:
     def stepping(name: str, deed: str, *scale: float) -> Rival:
-        return Rival("scale", name, deed, {"scale": scale})
+        return Rival("scale", name, deed, {"scale": (*deep, *scale)})
 
-    by_height, by_width = case.ratios
+    *by_depth, by_height, by_width = case.ratios
     # A known deviation may have cleared the scale of one axis.
-    down, across = (axis.scale or axis.length / axis.source for axis in case.axes)
+    *deep, down, across = (axis.scale or axis.length / axis.source for axis in case.axes)
     if case.scale:
         yield field_rival("ignores the scale, and steps by the ratio of the sizes", scale=None)
         deed = "ignores scale_h, and steps down by the ratio of the heights"
         yield stepping("no_height", deed, by_height, across)
         deed = "ignores scale_w, and steps across by the ratio of the widths"
         yield stepping("no_width", deed, down, by_width)
+        if deep:
+            deed = "ignores scale_d, and steps through the slices by the ratio of the depths"
+            yield Rival("scale", "no_depth", deed, {"scale": (*by_depth, down, across)})
     if case.coordinates is Coordinates.ALIGN_CORNERS:
         deed = "steps as align_corners does, but keeps the half-pixel offset"
         scale = tuple(float(1 / (axis.line[1] or _NO_STEP)) for axis in case.axes)

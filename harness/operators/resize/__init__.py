@@ -1,10 +1,13 @@
 """The resize operator."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from itertools import product
 from math import floor, prod
-from typing import ClassVar
+from operator import add, or_
+from random import Random
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -24,13 +27,16 @@ from ...model import (
     Tile,
     id_text,
 )
+from ...model.tiling import along
 from ..resampling.case import Resampling, Source
 from ..sampling.axis import Axis
 from ..sampling.borders import Edge
 from ..sampling.image import resized_image
+from ..sampling.leeway import Leeway
 from ..sampling.slack import Near, arithmetic_slack, quantum
-from ..sampling.weights import Weights, regions
+from ..sampling.weights import Weights, crop, regions
 from ..sampling.windows import extremes
+from .cropping import Cropping, random_crop
 from .fixed_point import FixedPoint, fixed_point_models
 from .passes import PASS_QUIRKS, pass_rivals
 
@@ -38,14 +44,15 @@ from .passes import PASS_QUIRKS, pass_rivals
 def _scaled_size(source: Extent, fields: Fields) -> Shape:
     if not (scale := fields["scale"]):
         raise FieldError("size", "resize needs size, scale or output.shape")
-    size = tuple(floor(length * factor) for length, factor in zip(source.size, scale, strict=True))
+    lengths = source.size[-len(scale) :]
+    size = tuple(floor(length * factor) for length, factor in zip(lengths, scale, strict=True))
     if min(size) < 1:
-        raise FieldError("scale", f"scale {list(scale)} shrinks {id_text(source.size)} to nothing")
+        raise FieldError("scale", f"scale {list(scale)} shrinks {id_text(lengths)} to nothing")
     return size
 
 
 @dataclass(frozen=True, kw_only=True)
-class Resize(Resampling):
+class Resize(Cropping, Resampling):
     op = "resize"
     share = 5
     forward_operands = ("input", "output")
@@ -57,24 +64,38 @@ class Resize(Resampling):
 
     output: Tensor = resized_image(_scaled_size)
 
-    def oriented(self, down: Weights, across: Weights) -> tuple[Weights, Weights]:
-        return down, across
+    @classmethod
+    def random_details(cls, random: Random, chosen: Fields) -> dict[str, Any]:
+        return super().random_details(random, chosen) | random_crop(random, chosen)
+
+    def oriented(self, forward: Iterable[Weights]) -> list[Weights]:
+        return list(forward)
 
     def reached(self, forward: Weights, resized: Array) -> Array:
         return np.bincount(resized, minlength=forward.shape[0]) > 0
 
     def expect(self, inputs: Mapping[str, Array], precision: Precision) -> Iterator[Tile]:
         if self.mode is Mode.NEAREST:
-            return self._nearest_tiles(self.input.planes(inputs["input"]), precision)
-        return self.filtered_tiles(inputs["input"], precision)
+            tiles = self._nearest_tiles(self.input.planes(inputs["input"]), precision)
+        else:
+            tiles = self.filtered_tiles(inputs["input"], precision)
+        if not self.is_cropped:
+            return tiles
+        return (self.extrapolated(tile, self.leeways(precision)) for tile in tiles)
 
     def rivals(self) -> Iterator[Rival]:
         yield from super().rivals()
+        yield from self.crop_rivals()
         yield from pass_rivals(self)
 
     def exact_models(self, measured: Precision) -> Iterator[FixedPoint]:
         is_plain = not (self.antialias or self.exclude_outside or self.edge is Edge.ZERO)
-        if self.dtype.is_integer and self.mode is Mode.LINEAR and is_plain:
+        if (
+            self.dtype.is_integer
+            and self.mode is Mode.LINEAR
+            and is_plain
+            and "d" not in self.layout.space
+        ):
             yield from fixed_point_models(measured)
 
     def pixel_traits(self, inputs: Mapping[str, Array], region: Region) -> dict[str, Array]:
@@ -88,29 +109,30 @@ class Resize(Resampling):
 
         traits = super().pixel_traits(inputs, region)
         for name, holds in (("on_boundary", is_on_boundary), ("taps_before", has_taps_before)):
-            rows, columns = map(holds, self.axes, region[3:])
-            traits[name] = rows[:, None] | columns
+            traits[name] = reduce(or_, np.ix_(*map(holds, self.axes, region[3:])))
         return traits
 
     def slack(self, tile: Tile, source: Source, precision: Precision) -> Amount:
         if self._needs_no_rounding(precision):
             return 0.0  # with any slack at all, no rule for halves could be told from another
-        down, across = self.leeways(precision)
-        ends = extremes(source.planes, tile.region, down.windows, across.windows, source.read)
+        leeways = self.leeways(precision)
+        ends = extremes(source.planes, tile.region, [each.windows for each in leeways], source.read)
         near = Near(*ends, source.data)
-        down_gain, across_gain = (axis.weights.gain / axis.kept_share for axis in self.axes)
-        gain: Amount = down_gain * across_gain
-        drifted = gain * (down.float_drift + across.float_drift)
+        gains = [each.axis.weights.gain / each.axis.kept_share for each in leeways]
+        gain: Amount = prod(gains)
+        drifted = gain * sum(each.float_drift for each in leeways)
         slack = drifted * near.spread
         if self.mode is Mode.AREA:  # a cell's ends round apart, so its weights may not add up to 1
             slack = np.maximum(slack, drifted * np.minimum(near.magnitude, near.whole.spread))
         if precision.moves_positions or precision.weight_bits is not None:
-            rows, columns = down.moved[tile.region[3], None], across.moved[tile.region[4]]
-            slack = slack + near.spread * (rows * (across_gain + 2 * columns) + down_gain * columns)
+            moved = _moved(leeways, tile.region)
+            loose = prod(own + 2 * more for own, more in zip(gains, moved, strict=True))
+            slack = slack + near.spread * (loose - gain) / 2
             if self.mode not in (Mode.LINEAR, Mode.AREA):  # other weights may turn negative
-                gain = (down_gain + 2 * rows) * (across_gain + 2 * columns)
-        taps = prod(axis.weights.most_taps for axis in self.axes)
-        return slack + arithmetic_slack(self.dtype, self.mode, precision, near, gain, taps)
+                gain = loose
+        taps = prod(each.axis.weights.most_taps for each in leeways)
+        sums = arithmetic_slack(self.dtype, self.mode, precision, near, gain, taps, len(leeways))
+        return slack + sums
 
     def _needs_no_rounding(self, precision: Precision) -> bool:
         """Whether a rounding is named, and nothing before the result has cause to round."""
@@ -125,20 +147,26 @@ class Resize(Resampling):
         )
 
     def _nearest_tiles(self, planes: Array, precision: Precision) -> Iterator[Tile]:
-        down, across = leeways = self.leeways(precision)
+        leeways = self.leeways(precision)
         choices = [each.choices if each.has_ties else each.choices[:1] for each in leeways]
-        for region in regions(planes, down.axis.weights, across.axis.weights):
+        for region in regions(planes, [each.axis.weights for each in leeways]):
+            picks = [
+                [each[part] for each in own] for own, part in zip(choices, region[3:], strict=True)
+            ]
             group = planes[region[:3]]
             value, *alternatives = (
-                self.dtype.unpack(group[..., rows[region[3], None], columns[region[4]]])
-                for rows, columns in product(*choices)
+                self.dtype.unpack(crop(group, each)) for each in product(*picks)
             )
             tile = Tile(region, value, alternatives=tuple(alternatives))
-            if down.moved.any() or across.moved.any():
-                is_adrift = down.moved[region[3], None] + across.moved[region[4]] > 0
-                ends = extremes(planes, region, down.windows, across.windows, self.dtype.unpack)
-                tile.widen(is_adrift, *ends)
+            if any(each.moved.any() for each in leeways):
+                ends = extremes(planes, region, [e.windows for e in leeways], self.dtype.unpack)
+                tile.widen(reduce(add, _moved(leeways, region)) > 0, *ends)
             yield tile
+
+
+def _moved(leeways: list[Leeway], region: Region) -> list[Array]:
+    parts = enumerate(zip(leeways, region[3:], strict=True))
+    return [along(each.moved[part], axis, len(leeways)) for axis, (each, part) in parts]
 
 
 OPERATOR = Resize

@@ -1,6 +1,6 @@
 """The adjoint of resize. Its input is the gradient of the resized image."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from math import ceil, floor, prod
 from random import Random
@@ -24,7 +24,7 @@ _FEW_TERMS, _SCATTER = 1024, 4
 def _size_before(resized: Extent, fields: Fields) -> Shape:
     if not fields["scale"]:
         raise FieldError("size", "resize_backward needs size or output.shape")
-    return tuple(map(_length_before, resized.size, fields["scale"]))
+    return tuple(map(_length_before, resized.size[-len(fields["scale"]) :], fields["scale"]))
 
 
 def _length_before(resized: int, scale: float) -> int:
@@ -52,8 +52,8 @@ class ResizeBackward(Resampling):
         tamer = {"input.fill": Fill.UNIFORM} if would_overflow else {}
         return super().random_details(random, chosen) | tamer
 
-    def oriented(self, down: Weights, across: Weights) -> tuple[Weights, Weights]:
-        return down.transposed, across.transposed
+    def oriented(self, forward: Iterable[Weights]) -> list[Weights]:
+        return [each.transposed for each in forward]
 
     def reached(self, forward: Weights, resized: Array) -> Array:
         chosen = np.bincount(resized, minlength=forward.shape[0]) > 0
@@ -82,33 +82,35 @@ class ResizeBackward(Resampling):
         if terms > _FEW_TERMS:
             share = self._partial_sums(tile, source, summed) / (gain * near.magnitude + 1e-300)
             taps = np.minimum(terms, terms * share + _SCATTER * terms**0.5)
-        arithmetic = arithmetic_slack(self.dtype, self.mode, precision, near, moved, taps)
+        arithmetic = arithmetic_slack(
+            self.dtype, self.mode, precision, near, moved, taps, len(leeways)
+        )
         return (2 * gain * drift + moved - gain) * magnitude + arithmetic
 
     def _magnitude_near(self, tile: Tile, source: Source, leeways: list[Leeway]) -> Amount:
         """No gradient that can reach an element is larger than this."""
         if any(each.drift.max() >= 1 for each in leeways):
             return source.data.magnitude
-        reach = self.oriented(*(each.reach for each in leeways))
-        total = filtered(source.planes, tile.region, *reach, lambda x: np.abs(source.read(x)))
+        reach = self.oriented(each.reach for each in leeways)
+        total = filtered(source.planes, tile.region, reach, lambda x: np.abs(source.read(x)))
         largest: Array = np.minimum(total, source.data.magnitude)
         return largest
 
     def _partial_sums(self, tile: Tile, source: Source, summed: list[Weights]) -> Array:
         """The most that whole rows, or whole columns, of an element's terms add up to."""
-        (down, across), where = summed, (source.planes, tile.region)
-        by_rows = filtered(*where, down.magnitudes, across, source.read, Between(np.abs, False))
-        by_columns = filtered(*where, down, across.magnitudes, source.read, Between(np.abs, True))
+        where, sizes = (source.planes, tile.region), [each.magnitudes for each in summed]
+        by_rows = filtered(*where, sizes[:-1] + summed[-1:], source.read, Between(np.abs, False))
+        by_columns = filtered(*where, summed[:1] + sizes[1:], source.read, Between(np.abs, True))
         largest: Array = np.maximum(by_rows, by_columns)
         return largest
 
     def _with_ties(self, tile: Tile, planes: Array, leeways: list[Leeway]) -> Tile:
         """A gradient on a tie may go to either pixel, but must go to exactly one."""
-        certain = self.oriented(*(each.certain for each in leeways))
-        possible = self.oriented(*(each.reach for each in leeways))
+        certain = self.oriented(each.certain for each in leeways)
+        possible = self.oriented(each.reach for each in leeways)
 
-        def total(weights: tuple[Weights, Weights], sign: np.ufunc) -> Array:
-            return filtered(planes, tile.region, *weights, lambda x: sign(self.dtype.unpack(x), 0))
+        def total(weights: list[Weights], sign: np.ufunc) -> Array:
+            return filtered(planes, tile.region, weights, lambda x: sign(self.dtype.unpack(x), 0))
 
         tile.bounds = (
             total(certain, np.maximum) + total(possible, np.minimum),

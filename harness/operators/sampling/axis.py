@@ -20,9 +20,13 @@ _SLIVER = 1e-12
 class Coordinates(Word):
     HALF_PIXEL = "half_pixel"
     ALIGN_CORNERS = "align_corners"
-    ASYMMETRIC = "asymmetric"
+    ASYMMETRIC = OUTPUT_HALF_PIXEL = "asymmetric"
     PYTORCH_HALF_PIXEL = "pytorch_half_pixel"
     HALF_PIXEL_SYMMETRIC = "half_pixel_symmetric"
+    TF_CROP_AND_RESIZE = "tf_crop_and_resize"
+
+
+WHOLE_IMAGE = tuple(each for each in Coordinates if each is not Coordinates.TF_CROP_AND_RESIZE)
 
 
 class NearestRounding(Word):
@@ -39,6 +43,8 @@ class Axis:
     scale: float | None
     coordinates: Coordinates
     shift: float
+    # Where a crop starts and ends, as shares of the image.
+    crop: tuple[float, float] | None
     mode: Mode
     nearest_rounding: NearestRounding
     cubic_a: float
@@ -63,6 +69,11 @@ class Axis:
 
     def _unshifted_line(self) -> tuple[Fraction, Fraction]:
         step, zero = self.ratio, Fraction(0)
+        if self.crop:
+            start, end = (Fraction(repr(share)) * (self.source - 1) for share in self.crop)
+            if self.length == 1:
+                return (start + end) / 2, zero
+            return start, (end - start) / (self.length - 1)
         match self.coordinates:
             case Coordinates.ALIGN_CORNERS | Coordinates.PYTORCH_HALF_PIXEL if self.length == 1:
                 return zero, zero
@@ -82,15 +93,31 @@ class Axis:
         power_of_two = step == 0 or (step.numerator * step.denominator).bit_count() == 1
         is_symmetric = self.coordinates is Coordinates.HALF_PIXEL_SYMMETRIC
         offset_rounds = is_symmetric and self.ratio * self.length != self.source
-        return power_of_two and self.source * self.length <= 2**23 and not offset_rounds
+        is_short = self.source * self.length <= 2 ** (13 if self.crop else 23)
+        return power_of_two and is_short and not offset_rounds and self.has_exact_crop
+
+    @property
+    def has_exact_crop(self) -> bool:
+        """Whether float32 holds the ends of the crop, in pixels too."""
+        return not self.crop or all(
+            s * 256 % 1 == 0 and abs(s) * self.source < 2**14 for s in self.crop
+        )
 
     @cached_property
     def positions(self) -> tuple[Array, Array]:
-        """Each position's floor and fraction, from integer arithmetic."""
+        """Each position's floor and fraction. A crop samples nothing outside the image."""
+        whole, fraction = self.unclamped_positions
+        if not self.crop:
+            return whole, fraction
+        return self._clamped(whole), np.where((whole >= 0) & (whole < self.source - 1), fraction, 0)
+
+    @cached_property
+    def unclamped_positions(self) -> tuple[Array, Array]:
+        """From integer arithmetic."""
         start, step = self.line
         denominator = lcm(start.denominator, step.denominator)
         first, stride = int(start * denominator), int(step * denominator)
-        fits = abs(first) + stride * self.length + denominator < 2**53
+        fits = abs(first) + abs(stride) * self.length + denominator < 2**53
         numerators = first + stride * np.arange(self.length, dtype=np.int64 if fits else object)
         whole = np.clip(numerators // denominator, -(2**52), 2**52).astype(np.int64)
         return whole, (numerators % denominator / denominator).astype(np.float64)

@@ -9,11 +9,18 @@ from ...model import Array, Case, Rival, Tile, Word, choice_rivals, field_rival
 
 
 class Border(Word):
-    CONSTANT = "constant"
-    REPLICATE = EDGE = CLAMP = "replicate"
+    CONSTANT = ZEROS = "constant"
+    REPLICATE = EDGE = CLAMP = BORDER = "replicate"
     REFLECT = "reflect"
     REFLECT_101 = "reflect_101"
     WRAP = "wrap"
+    # torch's word, which a case turns into one of the two reflections.
+    REFLECTION = "reflection"
+
+
+BORDERS = tuple(each for each in Border if each is not Border.REFLECTION)
+# Some have bytes that differ, as memset cannot write, and some do not fit a byte.
+PIXEL_VALUES = (1.0, 77.0, 128.0, 200.0, 255.0, 100.7, 0.3, -45.0, -1.0, 300.0, 4660.0)
 
 
 class Edge(Word):
@@ -48,14 +55,14 @@ def border_index(index: Array, length: int, border: Border) -> Array:
 
 
 def _filled(value: float, tile: Tile) -> Tile:
-    return Tile(tile.region, np.full_like(tile.value, value))
+    return Tile(tile.region, np.full_like(tile.value, value), output=tile.output)
 
 
 def border_rivals(case: Case, border: Border, value: float) -> Iterator[Rival]:
     def taking(name: str, deed: str, other: float) -> Rival:
         return Rival("border_value", name, deed, {"border_value": other})
 
-    yield from choice_rivals("border", border, Border, "uses the {} border")
+    yield from choice_rivals("border", border, BORDERS, "uses the {} border")
     if border is not Border.CONSTANT:
         return
     deed = "gives the border value everywhere"

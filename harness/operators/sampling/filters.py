@@ -28,6 +28,15 @@ def filter_weight(mode: Mode, distance: Array, cubic_a: float) -> Array:
 
 
 @lru_cache(maxsize=64)
+def filter_gain(mode: Mode, cubic_a: float) -> float:
+    """The largest sum of the weights' magnitudes, which they have midway between two pixels."""
+    if mode is Mode.NEAREST:
+        return 1.0
+    weights = filter_weight(mode, np.arange(RADIUS[mode]) + 0.5, cubic_a)
+    return float(np.abs(weights).sum() / weights.sum())
+
+
+@lru_cache(maxsize=64)
 def filter_slope(mode: Mode, cubic_a: float, stretch: float = 1.0) -> float:
     """The most weight that passes from some taps to others, per pixel that a position moves."""
     if mode is Mode.LINEAR and stretch == 1:

@@ -30,9 +30,25 @@ class Leeway:
         """A position takes up to four roundings."""
         axis = self.axis
         if axis.mode is Mode.NEAREST:  # it may decide in float32 whatever the dtype
-            return 0 if axis.is_exact_in_float32 else 4 * FLOAT32_UNIT * axis.source
-        length = max(axis.source, axis.length) if axis.mode is Mode.AREA else axis.source
-        return 4 * self.unit * length
+            return 0 if axis.is_exact_in_float32 else 4 * FLOAT32_UNIT * self._largest_term
+        return 4 * self.unit * self._largest_term
+
+    @property
+    def _largest_term(self) -> float:
+        axis = self.axis
+        if axis.crop:  # both of its ends are rounded too
+            return 2 * axis.source * max(sum(map(abs, axis.crop)), 1)
+        return max(axis.source, axis.length) if axis.mode is Mode.AREA else axis.source
+
+    @cached_property
+    def outside(self) -> tuple[Array, Array]:
+        """For a crop: the outputs that lie outside the image, and those that may seem to."""
+        axis, position = self.axis, np.add(*self.axis.unclamped_positions)
+        beyond = np.maximum(-position, position - (axis.source - 1))
+        doubt = 4 * FLOAT32_UNIT * self._largest_term + self.declared_drift
+        # A crop of the whole image has no excuse to lose its last row.
+        is_on_edge = (beyond == 0) & axis.has_exact_crop & (self.declared_drift == 0)
+        return beyond > doubt, (beyond >= -doubt) & ~is_on_edge & (axis.source > 1)
 
     @cached_property
     def declared_drift(self) -> Array:

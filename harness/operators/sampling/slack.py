@@ -91,7 +91,13 @@ def short_float_drift(precision: Precision, position: Array, length: int) -> Amo
 
 
 def arithmetic_slack(
-    dtype: DType, mode: Mode, precision: Precision, near: Near, gain: Amount, taps: Amount
+    dtype: DType,
+    mode: Mode,
+    precision: Precision,
+    near: Near,
+    gain: Amount,
+    taps: Amount,
+    passes: int = 2,
 ) -> Amount:
     """The part of the slack that comes from rounding the sums. See docs/tolerances.md."""
     sums = (taps + 32) * unit_roundoff(dtype, precision) * near.magnitude
@@ -100,7 +106,9 @@ def arithmetic_slack(
     roundings: Amount = precision.extra_roundings
     if stored := precision.between_passes:
         is_exact = dtype.is_integer and near.spread == 0
-        roundings = roundings + np.where(is_exact, 0, 1 if stored.is_to_nearest else 2)
+        roundings = roundings + np.where(is_exact, 0, 1 if stored.is_to_nearest else 2) * (
+            passes - 1
+        )
     if precision.extra_roundings or stored:
         sums = sums + roundings * dtype.rounding_error(near.magnitude)
     is_8_bit_linear = mode is Mode.LINEAR and dtype.storage.itemsize == 1

@@ -1,8 +1,9 @@
-"""A banded matrix of weights, and separable filtering with two of them in bounded memory."""
+"""A banded matrix of weights, and separable filtering with one for each axis, in bounded memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import product
 from math import prod
 from typing import NamedTuple, Self
 
@@ -11,6 +12,7 @@ import numpy as np
 from ...model import Array, Region
 from ...model.tiling import plane_groups, spans
 
+_BLOCK_SLICES = 4
 _BLOCK_ROWS = 128
 _BLOCK_COLUMNS = 256
 _SPARSE_TERMS = 1 << 17
@@ -58,7 +60,7 @@ class Weights:
 
 
 class Between(NamedTuple):
-    """What happens to the result of a filter's first pass."""
+    """What happens to the result of each pass of a filter but the last."""
 
     change: Callable[[Array], Array]
     is_vertical_first: bool
@@ -70,20 +72,21 @@ def selection(indices: Array) -> Array | slice:
     return slice(int(indices[0]), int(indices[-1]) + 1) if is_run else indices
 
 
-def crop(planes: Array, rows: Array | slice, columns: Array | slice) -> Array:
-    if isinstance(rows, slice) or isinstance(columns, slice):
-        return planes[..., rows, columns]
-    return planes[..., rows[:, None], columns]
+def crop(planes: Array, parts: Sequence[Array | slice]) -> Array:
+    """Take a part of each axis of space."""
+    if sum(not isinstance(part, slice) for part in parts) <= 1:
+        return planes[..., *parts]
+    indices = (np.r_[part] for part in parts)
+    return planes[..., *np.ix_(*indices)]
 
 
 @dataclass(frozen=True)
 class _Dense:
     matrix: Array
 
-    def down(self, values: Array) -> Array:
-        return np.asarray(self.matrix @ values)
-
-    def across(self, values: Array) -> Array:
+    def applied(self, values: Array, axis: int) -> Array:
+        if axis < -1:
+            return np.asarray(self.matrix @ values.swapaxes(axis, -2)).swapaxes(axis, -2)
         lines = values.reshape(-1, values.shape[-1]) @ self.matrix.T
         return np.asarray(lines.reshape(*values.shape[:-1], -1))
 
@@ -95,11 +98,9 @@ class _Sparse:
     columns: Array
     weights: Array
 
-    def down(self, values: Array) -> Array:
-        return self.across(values.swapaxes(-1, -2)).swapaxes(-1, -2)
-
-    def across(self, values: Array) -> Array:
-        return np.asarray(np.einsum("...tr,tr->...r", values.take(self.columns, -1), self.weights))
+    def applied(self, values: Array, axis: int) -> Array:
+        taps = values.swapaxes(axis, -1).take(self.columns, -1)
+        return np.asarray(np.einsum("...tr,tr->...r", taps, self.weights)).swapaxes(axis, -1)
 
 
 @lru_cache(maxsize=64)
@@ -119,33 +120,32 @@ def _block(weights: Weights, start: int, stop: int) -> tuple[Array | slice, _Den
     return selection(used), sparse
 
 
-def regions(planes: Array, down: Weights, across: Weights) -> Iterator[Region]:
+def regions(planes: Array, weights: Sequence[Weights]) -> Iterator[Region]:
     """Cover the output so that neither a region nor the input behind it outgrows a tile."""
-    count = prod(planes.shape[:3])
-    height = down.block_rows(count * max(across.shape))
-    width = across.block_rows(count * max(down.shape))
+    largest = prod(planes.shape[:3]) * prod(max(each.shape) for each in weights)
+    blocks = [each.block_rows(largest // max(each.shape)) for each in weights]
+    blocks[:-2] = [min(block, _BLOCK_SLICES) for block in blocks[:-2]]
     elements = 1
-    for block, (rows, columns) in ((height, down.shape), (width, across.shape)):
+    for block, (rows, columns) in zip(blocks, (each.shape for each in weights), strict=True):
         elements *= max(block, block * columns // rows)
-    for some_rows in spans(down.shape[0], height):
-        for some_columns in spans(across.shape[0], width):
-            for group in plane_groups(planes, elements):
-                yield (*group, some_rows, some_columns)
+    for area in product(*map(spans, (each.shape[0] for each in weights), blocks)):
+        for group in plane_groups(planes, elements):
+            yield (*group, *area)
 
 
 def filtered(
     planes: Array,
     region: Region,
-    down: Weights,
-    across: Weights,
+    weights: Sequence[Weights],
     read: Callable[[Array], Array],
     between: Between | None = None,
 ) -> Array:
-    """One region of down @ read(planes) @ across.T."""
-    source_rows, vertical = _block(down, region[3].start, region[3].stop)
-    source_columns, horizontal = _block(across, region[4].start, region[4].stop)
-    source = read(crop(planes[region[:3]], source_rows, source_columns))
-    if between and between.is_vertical_first:
-        return horizontal.across(between.change(vertical.down(source)))
-    wide = horizontal.across(source)
-    return vertical.down(between.change(wide) if between else wide)
+    """One region of read(planes), with a matrix of weights applied to each axis of space."""
+    blocks = [_block(w, part.start, part.stop) for w, part in zip(weights, region[3:], strict=True)]
+    values = read(crop(planes[region[:3]], [used for used, _ in blocks]))
+    axes = range(-len(blocks), 0)
+    first, *later = axes if between and between.is_vertical_first else reversed(axes)
+    values = blocks[first][1].applied(values, first)
+    for axis in later:
+        values = blocks[axis][1].applied(between.change(values) if between else values, axis)
+    return values

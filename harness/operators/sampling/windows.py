@@ -1,6 +1,6 @@
 """The lowest and the highest input value near each output of a separable filter."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -58,10 +58,11 @@ def _line(windows: Windows, start: int, stop: int) -> _Line:
 
 
 def extremes(
-    planes: Array, region: Region, down: Windows, across: Windows, read: Callable[[Array], Array]
+    planes: Array, region: Region, windows: Sequence[Windows], read: Callable[[Array], Array]
 ) -> tuple[Array, Array]:
-    rows = _line(down, region[3].start, region[3].stop)
-    columns = _line(across, region[4].start, region[4].stop)
-    source = read(crop(planes[region[:3]], rows.pixels, columns.pixels))
-    negated_low, high = rows.maxima(columns.maxima(np.stack([-source, source]), -1), -2)
-    return -negated_low, high
+    lines = [_line(w, part.start, part.stop) for w, part in zip(windows, region[3:], strict=True)]
+    source = read(crop(planes[region[:3]], [line.pixels for line in lines]))
+    both = np.stack([-source, source])
+    for axis in reversed(range(-len(lines), 0)):
+        both = lines[axis].maxima(both, axis)
+    return -both[0], both[1]

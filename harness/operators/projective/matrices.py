@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from ...model import Array, DType, Extent, Rival, Stream, Tensor, Word
+from ..warping.case import decoded
 
 
 class MatrixFill(Word):
@@ -17,14 +18,17 @@ class MatrixFill(Word):
     IDENTITY = "identity"
 
 
-def decoded(matrices: Array, dtype: DType) -> Array:
-    """A rival's matrices are float64 already."""
-    return matrices if matrices.dtype == np.float64 else dtype.unpack(matrices)
+def square(stored: Array, dtype: DType) -> Array:
+    """[item, 3, 3] in float64. An affine matrix gets its last row."""
+    matrices = decoded(stored, dtype)
+    last_rows = np.broadcast_to([0.0, 0.0, 1.0], (len(matrices), 3 - matrices.shape[1], 3))
+    return np.concatenate([matrices, last_rows], axis=1)
 
 
 def matrix_data(tensor: Tensor, source: Extent, result: Extent, stream: Stream) -> Array:
     """One matrix per item, each mapping the pixels of `result` to positions in `source`."""
     noise = 2 * stream.uniform(9 * result.n).reshape(-1, 3, 3) - 1
+    rows = tensor.shape[1]
     match tensor.fill:
         case MatrixFill.ZEROS:
             matrices = np.zeros_like(noise)
@@ -36,10 +40,11 @@ def matrix_data(tensor: Tensor, source: Extent, result: Extent, stream: Stream) 
             noise[:, 2] = 0
             matrices = _fitted(np.eye(3) + 0.4 * noise, source, result)
         case MatrixFill.WILD:
-            matrices = _fitted(_wild(noise), source, result)
+            unit = _wild(noise) if rows == 3 else _without_perspective(_wild(noise))
+            matrices = _fitted(unit, source, result)
         case _:
             matrices = _with_pole(noise, source, result)
-    return tensor.aliased(tensor.dtype.pack(matrices))
+    return tensor.aliased(tensor.dtype.pack(matrices[:, :rows]))
 
 
 def _wild(noise: Array) -> Array:
@@ -76,6 +81,13 @@ def _adjugate(matrices: Array) -> Array:
     return np.cross(matrices[:, [1, 2, 0]], matrices[:, [2, 0, 1]]).transpose(0, 2, 1)
 
 
+def _transposed(rows: int, matrices: Array) -> Array:
+    """An affine matrix keeps its offset."""
+    turned = matrices.copy()
+    turned[:, :rows, :rows] = matrices[:, :rows, :rows].transpose(0, 2, 1)
+    return turned
+
+
 def _without_perspective(matrices: Array) -> Array:
     affine = matrices.copy()
     affine[:, 2] = 0, 0, 1
@@ -89,22 +101,23 @@ _SWAP = [1, 0, 2]
 def matrix_rival(dtype: DType, name: str, deed: str, change: Callable[[Array], Array]) -> Rival:
     def misread(stored: Array) -> Array:
         with np.errstate(all="ignore"):
-            return change(decoded(stored, dtype))
+            return change(square(stored, dtype))
 
     return Rival("matrix", name, deed, misreads={"matrix": misread})
 
 
-def matrix_rivals(dtype: DType, source: Extent) -> Iterator[Rival]:
-    rival = partial(matrix_rival, dtype)
+def matrix_rivals(matrix: Tensor, source: Extent) -> Iterator[Rival]:
+    rival, is_affine = partial(matrix_rival, matrix.dtype), matrix.shape[1] == 2
     deed = "inverts the matrix, as if it mapped the input to the output"
     yield rival("inverted", deed, _adjugate)
-    yield rival("transposed", "transposes the matrix", lambda m: m.transpose(0, 2, 1))
+    yield rival("transposed", "transposes the matrix", partial(_transposed, matrix.shape[1]))
     deed = "swaps the axes, taking x for the row"
     yield rival("swapped", deed, lambda m: m[:, _SWAP][..., _SWAP])
     yield rival("swapped_input", "swaps the axes of the input position", lambda m: m[:, _SWAP])
     yield rival("swapped_output", "swaps the axes of the output pixel", lambda m: m[..., _SWAP])
     yield rival("first", "uses the first matrix for the whole batch", lambda m: m[[0] * len(m)])
-    yield rival("affine", "ignores the last row of the matrix", _without_perspective)
+    if not is_affine:
+        yield rival("affine", "ignores the last row of the matrix", _without_perspective)
     back = 2 * np.eye(3) - _HALF_PIXEL
     yield rival("halves", "puts pixel centres at halves", lambda m: back @ m @ _HALF_PIXEL)
     # grid_sample takes positions from -1 to 1, at the outer pixels' centres or at their edges.

@@ -5,32 +5,16 @@ from typing import Self
 
 import numpy as np
 
-from ...model import EXACT, Array, DType, Extent, Precision, Region
-from ..sampling.slack import quantum, short_float_drift
+from ...model import Array, DType, Extent, Region
+from ..sampling.slack import quantum
+from ..warping.positions import Arithmetic, Coordinate, Positions
 
 # A denominator that has lost this factor to cancellation counts as near its pole.
 _POLE_CANCELLATION = 16
-# Outside any image, and still a whole number that int64 holds.
-_FAR = 2.0**52
 
 
-@dataclass(frozen=True)
-class Coordinate:
-    """One axis of the sampled positions. Every array is [item, row, column]."""
-
-    position: Array
-    drift: Array
-    # No rounding error could bring a tap inside the image.
-    far: Array
-
-
-@dataclass(frozen=True)
-class Projection:
-    x: Coordinate
-    y: Coordinate
-    # The position may not be finite.
-    at_pole: Array
-    near_pole: Array
+@dataclass(frozen=True, kw_only=True)
+class Projection(Positions):
     # From the line on which the denominator is zero, in output pixels.
     pole_distance: Array
     # The denominator is negative.
@@ -38,18 +22,12 @@ class Projection:
 
     @classmethod
     def of(
-        cls,
-        matrices: Array,
-        area: Region,
-        source: Extent,
-        radius: int,
-        unit: float,
-        precision: Precision = EXACT,
+        cls, matrices: Array, area: Region, source: Extent, radius: int, arithmetic: Arithmetic
     ) -> Self:
-        rows, columns = area
+        (rows, columns), (unit, precision) = area, arithmetic
         xs = np.arange(columns.start, columns.stop)
         ys = np.arange(rows.start, rows.stop)[:, None]
-        entries = matrices.transpose(2, 1, 0)[..., None, None]
+        entries = matrices.transpose(2, 1, 0)[..., None, None, None, None]
         with np.errstate(all="ignore"):
             sums = entries[0] * xs + entries[1] * ys + entries[2]
             sizes = np.abs(entries[0]) * xs + np.abs(entries[1]) * ys + np.abs(entries[2])
@@ -60,19 +38,18 @@ class Projection:
             largest = np.maximum(sizes.max(axis=0), sizes[:2].max(axis=0) / w)
             overflows = ~(largest < DType.FLOAT32.range[1])  # NaN too
             at_pole = (w <= w_error) | overflows
-            coordinates = []
-            for top, error, length in zip(sums[:2], errors[:2], (source.w, source.h), strict=True):
+            axes = []
+            for top, error, length in zip(sums[1::-1], errors[1::-1], source.size, strict=True):
                 position = top / sums[2]
-                drift = (error + np.abs(position) * w_error) / (w - w_error) + 4 * unit * length
-                snap = quantum(precision.position_bits)
-                drift += snap + short_float_drift(precision, position, length)
-                far = np.abs(top) - error >= (length + radius + snap) * (w + w_error)
+                drift = (error + np.abs(position) * w_error) / (w - w_error)
+                drift += arithmetic.drift(position, length)
+                reach = length + radius + quantum(precision.position_bits)
+                far = np.abs(top) - error >= reach * (w + w_error)
                 far |= ~np.isfinite(top) | np.isnan(w)
-                position = np.where(np.isfinite(position), position, _FAR).clip(-_FAR, _FAR)
-                coordinates.append(Coordinate(position, np.where(at_pole, np.inf, drift), far))
+                axes.append(Coordinate.of(position, drift, far, at_pole))
             distance = w / np.hypot(entries[0, 2], entries[1, 2])
         near_pole = w * _POLE_CANCELLATION < sizes[2]
-        return cls(coordinates[0], coordinates[1], at_pole, near_pole, distance, sums[2] < 0)
+        return cls(axes, at_pole, near_pole, pole_distance=distance, is_behind=sums[2] < 0)
 
 
 def _stepping_error(entries: Array, xs: Array, ys: Array, last_place: float) -> Array:

@@ -1,0 +1,1 @@
+"""What the operators share that read the position of each output pixel from an operand."""

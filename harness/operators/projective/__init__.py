@@ -1,0 +1,1 @@
+"""What the two warps share, whose positions come from a matrix."""
