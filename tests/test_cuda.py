@@ -2,6 +2,9 @@ import shutil
 import subprocess
 
 import pytest
+import yaml
+
+from support import ROOT
 
 HAS_GPU = (
     bool(shutil.which("nvidia-smi"))
@@ -21,15 +24,23 @@ int kg_resize(const kg_tensor *src, const kg_tensor *dst, const kg_params *param
 
 def is_promised(case):
     return (
-        case["op"] != "ibilinear"
+        case["op"] not in ("ibilinear", "grid_sample_backward")
+        and ("D" not in case["layout"][:3] or case["op"] == "grid_sample")
+        and not {"roi", "border_values"} & case.keys()
+        and case.get("pooling") != "max_of_samples"
         and case["mode"] in ("nearest", "linear", "cubic")
         and case["dtype"] not in ("float64", "bfloat16")
         and not case.get("antialias")
         and not case.get("exclude_outside")
         and case.get("edge", "replicate") == "replicate"
         and case.get("rounding", "nearest") == "nearest"
-        and "dtype" not in case.get("matrix", {})
+        and not any("dtype" in case.get(name, {}) for name in ("matrix", "map", "grid", "rois"))
     )
+
+
+def test_both_builds_of_the_cuda_kernels_are_given_the_same_cases():
+    on_gpu, on_cpu = (yaml.safe_load((ROOT / "adapters" / f"{name}.yaml").read_text()) for name in ("cuda", "cuda-on-cpu"))
+    assert on_gpu["supports"] == on_cpu["supports"]
 
 
 def test_the_per_pixel_code_passes_the_core_suite_on_the_cpu(kg):

@@ -1,65 +1,14 @@
-// The entry points. nvcc makes each a grid of threads, and a C++ compiler makes it a loop.
-#include <stdio.h>
-
-#include "pixels.h"
-
-namespace {
-
-template <typename Operator> PER_PIXEL void compute(const Operator &op, int64_t number) {
-  Index at = op.out.index_of(number);
-  op.out.store(at, op(at));
-}
-
-}  // namespace
-
-#ifdef __CUDACC__
-#include <cuda_fp16.h>
-
-namespace {
-
-using Half = __half;
-constexpr int DEVICE = KG_CUDA, BLOCK = 256, MOST_BLOCKS = 1 << 16;
-
-template <typename Operator> __global__ void each_element(Operator op) {
-  int64_t stride = int64_t{gridDim.x} * BLOCK;
-  for (int64_t i = int64_t{blockIdx.x} * BLOCK + threadIdx.x; i < op.out.size(); i += stride)
-    compute(op, i);
-}
-
-template <typename Operator> int launch(const Operator &op) {
-  int64_t needed = (op.out.size() + BLOCK - 1) / BLOCK;
-  unsigned blocks = needed < MOST_BLOCKS ? static_cast<unsigned>(needed) : MOST_BLOCKS;
-  each_element<<<blocks, BLOCK, 0, static_cast<cudaStream_t>(op.p.stream)>>>(op);
-  cudaError_t error = cudaGetLastError();
-  if (error != cudaSuccess) snprintf(op.p.message, KG_MESSAGE_SIZE, "%s", cudaGetErrorString(error));
-  return error;
-}
-
-}  // namespace
-#define HAS_HALF
-#else
-namespace {
-
-constexpr int DEVICE = KG_CPU;
-
-template <typename Operator> int launch(const Operator &op) {
-  for (int64_t i = 0; i < op.out.size(); i++) compute(op, i);
-  return KG_OK;
-}
-
-}  // namespace
-#ifdef __FLT16_MAX__
-using Half = _Float16;
-#define HAS_HALF
-#endif
-#endif
+// The entry points. Each turns the dtype and the mode into template arguments.
+#include "launch.h"
+#include "resize.h"
+#include "roi_align.h"
+#include "warp.h"
 
 namespace {
 
 // Calls `run` with a value of the tensor's element type.
 template <typename Run> int for_dtype(const kg_tensor *tensor, const kg_params *p, Run run) {
-  if (tensor->device != DEVICE || p->mode > KG_CUBIC) return KG_UNSUPPORTED;
-  if (p->antialias || p->exclude_outside || p->rounding != KG_EITHER_WAY) return KG_UNSUPPORTED;
+  if (tensor->device != DEVICE || p->rounding != KG_EITHER_WAY) return KG_UNSUPPORTED;
   switch (tensor->dtype) {
   case KG_FLOAT32: return run(float{});
 #ifdef HAS_HALF
@@ -75,14 +24,39 @@ template <typename Run> int for_dtype(const kg_tensor *tensor, const kg_params *
   }
 }
 
-template <template <typename> class Operator>
+// Calls `run` with that, and with the mode's number of taps as a type.
+template <typename Run> int for_dtype_and_mode(const kg_tensor *tensor, const kg_params *p, Run run) {
+  return for_dtype(tensor, p, [&](auto element) -> int {
+    switch (p->mode) {
+    case KG_NEAREST: return run(element, std::integral_constant<int, 1>{});
+    case KG_LINEAR: return run(element, std::integral_constant<int, 2>{});
+    case KG_CUBIC: return run(element, std::integral_constant<int, 4>{});
+    default: return KG_UNSUPPORTED;
+    }
+  });
+}
+
+template <template <typename, int> class Operator>
 int resample(const kg_tensor *input, const kg_tensor *output, bool forward, const kg_params *p) {
-  return for_dtype(input, p, [&](auto element) {
-    View<decltype(element)> in(input, p->layout), out(output, p->layout);
+  if (p->antialias || p->exclude_outside) return KG_UNSUPPORTED;
+  return for_dtype_and_mode(input, p, [&](auto element, auto taps) {
+    using T = decltype(element);
+    constexpr int N = decltype(taps)::value;
+    View<T> in(input, p->layout), out(output, p->layout);
     auto &source = forward ? in : out, &resized = forward ? out : in;
-    Axis rows(source.height, resized.height, p->scale_h, p->coordinates);
-    Axis columns(source.width, resized.width, p->scale_w, p->coordinates);
-    return launch(Operator<decltype(element)>{in, out, rows, columns, *p});
+    Axis<N> rows(source.rows.length, resized.rows.length, p->scale_h, *p);
+    Axis<N> columns(source.columns.length, resized.columns.length, p->scale_w, *p);
+    return launch(Operator<T, N>{in, out, rows, columns}, p);
+  });
+}
+
+template <bool IS_VOLUME, typename Positions>
+int warp(const kg_tensor *src, Positions positions, const kg_tensor *dst, const kg_params *p) {
+  return for_dtype_and_mode(src, p, [&](auto element, auto taps) {
+    constexpr int N = decltype(taps)::value;
+    using Operator = Warp<decltype(element), N, IS_VOLUME ? N : 1, Positions>;
+    return launch(Operator{{src, p->layout}, {dst, p->layout}, positions, p->border,
+                           float(p->border_value), float(p->cubic_a)}, p);
   });
 }
 
@@ -99,9 +73,38 @@ int kg_resize_backward(const kg_tensor *grad_dst, const kg_tensor *grad_src,
 
 int kg_warp_perspective(const kg_tensor *src, const kg_tensor *matrix, const kg_tensor *dst,
                         const kg_params *params) {
-  if (matrix->dtype != KG_FLOAT32) return KG_UNSUPPORTED;
-  return for_dtype(src, params, [&](auto element) {
-    using T = decltype(element);
-    return launch(Warp<T>{{src, params->layout}, {dst, params->layout}, *matrix, *params});
+  return warp<false>(src, Projection{*matrix}, dst, params);
+}
+
+int kg_warp_affine(const kg_tensor *src, const kg_tensor *matrix, const kg_tensor *dst,
+                   const kg_params *params) {
+  return kg_warp_perspective(src, matrix, dst, params);
+}
+
+int kg_remap(const kg_tensor *src, const kg_tensor *map, const kg_tensor *dst,
+             const kg_params *params) {
+  return warp<false>(src, Listing(map), dst, params);
+}
+
+int kg_grid_sample(const kg_tensor *src, const kg_tensor *grid, const kg_tensor *dst,
+                   const kg_params *params) {
+  View<char> in(src, params->layout);
+  auto half_of = [&](int less) -> Position {
+    return {(in.columns.length - less) / 2.0f, (in.rows.length - less) / 2.0f,
+            (in.slices.length - less) / 2.0f};
+  };
+  Listing listing(grid);
+  listing.origin = half_of(1);
+  listing.step = half_of(params->coordinates == KG_ALIGN_CORNERS);
+  return grid->ndim == 5 ? warp<true>(src, listing, dst, params) : warp<false>(src, listing, dst, params);
+}
+
+int kg_roi_align(const kg_tensor *src, const kg_tensor *rois, const kg_tensor *dst,
+                 const kg_params *p) {
+  return for_dtype(src, p, [&](auto element) {
+    return launch(RoiAlign<decltype(element)>{{src, p->layout}, {dst, p->layout}, *rois,
+                                              float(p->spatial_scale), float(src->zero_point),
+                                              p->sampling_ratio, p->coordinates == KG_HALF_PIXEL,
+                                              p->pooling == KG_AVG}, p);
   });
 }

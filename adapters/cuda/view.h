@@ -13,58 +13,73 @@
 #define PER_PIXEL inline
 #endif
 
-struct Index {
-  int64_t n, c, y, x;
+struct Pixel {
+  int64_t n, z, y, x;
 };
 
 PER_PIXEL int64_t clamped(int64_t index, int64_t length) {
   return index < 0 ? 0 : index >= length ? length - 1 : index;
 }
 
+// An axis that the layout lacks has a length of 1.
+struct Dimension {
+  int64_t length = 1, step = 0;
+};
+
 template <typename T> struct View {
   T *data;
-  int64_t items, channels, height, width, lanes;
-  int64_t item_step, block_step, row_step, column_step;
-  int64_t lane_step;
+  Dimension items, blocks, slices, rows, columns;
+  // A packed layout has blocks of four channels, and any other has blocks of one.
+  int lane_bits = 0;
+  int64_t lane_step = 0, channels;
+  bool is_channels_last;
 
   View(const kg_tensor *tensor, int layout) : data(static_cast<T *>(tensor->data)) {
-    const int64_t *shape = tensor->shape, *strides = tensor->strides;
-    int block = layout == KG_NHWC ? 3 : layout == KG_NHWCD4 ? 2 : 1;
-    int row = block == 1 ? 2 : 1, column = layout == KG_NHWC ? 2 : 3;
-    bool packed = layout == KG_NCHW4 || layout == KG_NHWCD4;
-    lanes = packed ? 4 : 1, lane_step = packed ? strides[4] : 0;
-    items = shape[0], item_step = strides[0];
-    channels = shape[block] * lanes, block_step = strides[block];
-    height = shape[row], row_step = strides[row];
-    width = shape[column], column_step = strides[column];
-    side_by_side = layout == KG_NHWC ? channels : lanes;
+    static const char *const letters[] = {"nchw", "nhwc", "nchwl", "nhcwl",
+                                          "ncw",  "nwc", "ncdhw", "ndhwc"};
+    for (int axis = 0; axis < tensor->ndim; axis++) {
+      Dimension own = {tensor->shape[axis], tensor->strides[axis]};
+      switch (letters[layout][axis]) {
+      case 'n': items = own; break;
+      case 'c': blocks = own; break;
+      case 'd': slices = own; break;
+      case 'h': rows = own; break;
+      case 'w': columns = own; break;
+      default: lane_bits = 2, lane_step = own.step;
+      }
+    }
+    channels = blocks.length << lane_bits;
+    is_channels_last = letters[layout][tensor->ndim - 1] == 'c';
   }
 
-  PER_PIXEL int64_t size() const { return items * channels * height * width; }
-
-  // Neighbouring numbers are neighbours in a dense tensor, so a warp's stores coalesce.
-  PER_PIXEL Index index_of(int64_t number) const {
-    int64_t pixel = number / side_by_side, row = pixel / width, plane = row / height;
-    int64_t groups = channels / side_by_side;
-    return {plane / groups, plane % groups * side_by_side + number % side_by_side, row % height,
-            pixel % width};
+  PER_PIXEL int64_t pixels() const {
+    return items.length * slices.length * rows.length * columns.length;
   }
 
-  PER_PIXEL T &at(Index i) const {
-    int64_t channel = i.c / lanes * block_step + i.c % lanes * lane_step;
-    return data[i.n * item_step + channel + i.y * row_step + i.x * column_step];
+  // A GPU divides 32-bit numbers many times faster than longer ones.
+  PER_PIXEL Pixel pixel(unsigned number) const {
+    unsigned width = unsigned(columns.length), height = unsigned(rows.length);
+    unsigned depth = unsigned(slices.length), row = number / width, slice = row / height;
+    unsigned item = depth > 1 ? slice / depth : slice;
+    return {item, slice - item * depth, row - slice * height, number - row * width};
   }
 
-  PER_PIXEL float load(Index i) const { return static_cast<float>(at(i)); }
+  // Where a channel of an item starts.
+  PER_PIXEL T *plane(int64_t n, int64_t c) const {
+    return data + n * items.step + (c >> lane_bits) * blocks.step + (c & 3) * lane_step;
+  }
 
-  PER_PIXEL void store(Index i, float value) const {
+  PER_PIXEL int64_t offset(Pixel at) const {
+    return at.z * slices.step + at.y * rows.step + at.x * columns.step;
+  }
+
+  PER_PIXEL float load(Pixel at, int64_t c) const { return float(plane(at.n, c)[offset(at)]); }
+
+  PER_PIXEL void store(Pixel at, int64_t c, float value) const {
     if constexpr (std::is_integral<T>::value) {
       constexpr float count = 1 << 8 * sizeof(T), low = std::is_signed<T>::value ? -count / 2 : 0;
       value = roundf(fminf(fmaxf(value, low), low + count - 1));
     }
-    at(i) = static_cast<T>(value);
+    plane(at.n, c)[offset(at)] = static_cast<T>(value);
   }
-
-private:
-  int64_t side_by_side; // channels that are adjacent in a dense tensor
 };

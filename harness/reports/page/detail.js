@@ -85,7 +85,8 @@ async function detailBody(backend, caseNumber, outcome) {
   const layers = await readPictures(backend, caseNumber);
   const reduction = index.reductions[outcome.finding];
   const strided = Object.entries(index.operandAxes[fields?.op] ?? {}).filter(([name]) => fields[name]?.strides);
-  const maps = strided.map(([name, axes]) => memoryMap(name, fields[name], axes ?? index.layoutAxes[fields.layout]));
+  const layout = index.layoutAxes[fields?.layout] ?? "";
+  const maps = strided.map(([name, axes]) => memoryMap(name, fields[name], (axes ?? layout).replace("*", layout.replace(/[ncl]/g, ""))));
   const key = "Solid cells are elements, with rows in alternating shades. Hatched cells are gaps, and the dot is index 0.";
   const command = [...index.command, "-b", index.arguments[backend], "-k", index.cases[caseNumber]];
   const headline = detail.cause ?? (outcome.column === "known" && `Known: ${detail.verdict_reason}`);
