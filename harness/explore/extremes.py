@@ -22,12 +22,11 @@ def extreme(drawer: Drawer, recipe: Recipe, strain: Strain) -> Recipe:
         return recipe.but(sizes={random.choice([*recipe.sizes]): lengths.long()})
     channels = min(recipe.sizes["input.shape.c"], 4)
     plain = with_planes(lengths, replace(recipe, positions={}), lambda: channels, lambda: 1)
-    return strain(
-        drawer,
-        with_lengths(plain, "d", *drawer.random.choices((1, 2, 3), k=2))
-        if "d" in plain.space
-        else plain,
-    )
+    if "d" in plain.space:
+        plain = with_lengths(plain, "d", *random.choices((1, 2, 3), k=2))
+    if recipe.holds_positions and random.random() < 0.5:
+        strain = _vast_source
+    return strain(drawer, plain)
 
 
 def huge(drawer: Drawer, recipe: Recipe) -> Recipe:
@@ -72,6 +71,19 @@ def _steep(axis: str, drawer: Drawer, recipe: Recipe) -> Recipe:
     long, short = drawer.random.choice((lengths.long, lengths.very_long))(), lengths.tiny()
     pair = (long, short) if drawer.random.random() < 0.65 else (short, long)
     return drawer.saturated(with_lengths(thin, axis, *pair))
+
+
+def _vast_source(drawer: Drawer, recipe: Recipe) -> Recipe:
+    """Positions inside the image pass 15 or 16 bits. There are few of them, so it costs little."""
+    random, lengths = drawer.random, drawer.lengths
+    long_axis = random.choice(recipe.space + "w")
+    for axis in recipe.space:
+        pair = recipe.lengths(axis)
+        sampled = min(pair[not recipe.operator.forward], lengths.small() if axis == "w" else 4)
+        source = lengths.very_long() if axis == long_axis else sampled + random.randint(0, 2)
+        pair = (sampled, source) if recipe.operator.forward else (source, sampled)
+        recipe = with_lengths(recipe, axis, *pair)
+    return recipe.but(choices={"input.fill": None})
 
 
 def _flat(drawer: Drawer, recipe: Recipe) -> Recipe:

@@ -16,12 +16,15 @@ from .sizes import elements, resized, trimmed, with_axis, with_lengths, with_pla
 # A variation may have this many elements, or twice as many as its parent.
 _VARIED_ELEMENTS = 16_000
 _TWEAKED_VALUES, _DRAWS_FOR_ANOTHER = 9, 4
+_SLIGHT, _NEAR_MISS_SHARE = 1 / 64, 0.25
 _WIDEST_VECTOR = 64
 _LONGEST_AIMED, _LARGEST_AIMED_FACTOR = 1 << 18, 1 << 12
 
 
 def mutated(drawer: Drawer, parent: Recipe) -> Recipe:
     random, recipe = drawer.random, replace(parent, positions={})
+    if parent.holds_positions and random.random() < _NEAR_MISS_SHARE:
+        return _near_miss(drawer, parent)
     rarer = (_redrawn, _replaned, _reseeded, Drawer.refilled, Drawer.restrided)
     steps = (*[_rescaled] * 4, *[_nudged, _reset] * 2, *rarer)
     for step in random.choices(steps, k=random.choice((1, 2, 2, 3))):
@@ -47,9 +50,9 @@ def walk(drawer: Drawer, recipe: Recipe) -> Iterator[Recipe]:
     for key in random.sample(applying, len(applying)):
         if key not in HEADLINE:
             yield (recipe := _with_other(drawer, recipe, key) or recipe)
-    if any(operand.holds_positions for operand in operator.operands().values()):
-        for tweak in random.sample(range(_TWEAKED_VALUES), 4):
-            yield (recipe := replace(recipe, tweaks=(*recipe.tweaks, tweak)))
+    if recipe.holds_positions:
+        for place in random.sample(range(_TWEAKED_VALUES), 4):
+            yield (recipe := recipe.tweaked(place, _SLIGHT))
     recipe = recipe.pinned()
     for key, length in recipe.sizes.items():
         if not key.endswith((".n", ".c")):
@@ -137,6 +140,13 @@ def _rescaled(drawer: Drawer, recipe: Recipe, *, keeps_ratio: bool = True) -> Re
     draws = (lengths.tiny, lengths.small, lengths.small, lengths.medium, lengths.long)
     ratio = _ratio(recipe, axis) if keeps_ratio else lengths.ratio()
     return with_axis(lengths, recipe, axis, drawer.random.choice(draws), ratio)
+
+
+def _near_miss(drawer: Drawer, recipe: Recipe) -> Recipe:
+    """One number of its positions changes, so it stays on a shortcut whose test overlooks that."""
+    random = drawer.random
+    place = random.randrange(random.choice((_TWEAKED_VALUES, _TWEAKED_VALUES, 1 << 12)))
+    return recipe.tweaked(place, random.choice((_SLIGHT, 0.25, 0.5, 1)) * random.choice((1, -1)))
 
 
 def _redrawn(drawer: Drawer, recipe: Recipe) -> Recipe:

@@ -14,7 +14,7 @@ from ..model.strides import StrideClass, StridePattern, pattern_strides
 from ..operators import OPERATORS
 
 _MOST_BYTES = 96 << 20
-_TWEAK, _MOST_PINNED = 1 / 64, 4096
+_MOST_PINNED = 4096
 _PATTERNS = list(StridePattern)
 _POSITIVE = _PATTERNS[1 : _PATTERNS.index(StridePattern.TRANSPOSED) + 1]
 
@@ -31,8 +31,8 @@ class Recipe:
     strides: Mapping[str, StrideClass | StridePattern]
     # Decides all that follows from the sizes, such as a matrix, and the data.
     seed: int
-    # Each of these changes one value of the operands that hold positions.
-    tweaks: tuple[int, ...] = ()
+    # Each of these is a place in the operands that hold positions, and what is added there.
+    tweaks: tuple[tuple[int, float], ...] = ()
     # By operand, the positions that do not follow from the sizes.
     positions: Mapping[str, Array] = field(default_factory=dict)
 
@@ -50,6 +50,10 @@ class Recipe:
         return "input.shape.w" in self.sizes
 
     @property
+    def holds_positions(self) -> bool:
+        return bool(_position_operands(self.operator))
+
+    @property
     def space(self) -> str:
         space: str = self.choices["layout"].space
         return space
@@ -62,6 +66,9 @@ class Recipe:
         """A choice of None goes back to its default."""
         chosen = {key: v for key, v in {**self.choices, **(choices or {})}.items() if v is not None}
         return replace(self, choices=chosen, sizes={**self.sizes, **(sizes or {})})
+
+    def tweaked(self, place: int, amount: float) -> "Recipe":
+        return replace(self, tweaks=(*self.tweaks, (place, amount)))
 
     def _whole_pixels(self) -> Fields:
         """Where `supports` does not name a border value, it is one that the dtype can hold."""
@@ -120,13 +127,13 @@ def _holding(case: Case, positions: Mapping[str, Array]) -> Case:
     return case
 
 
-def _tweaked(case: Case, tweaks: tuple[int, ...]) -> Case:
+def _tweaked(case: Case, tweaks: tuple[tuple[int, float], ...]) -> Case:
     for name in _position_operands(type(case)):
         if getattr(case, name).size > _MOST_PINNED:
             continue
         values = getattr(case, name).dtype.unpack(case.data(name))
-        for tweak in tweaks:
-            values.flat[tweak % values.size] += _TWEAK
+        for place, amount in tweaks:
+            values.flat[place % values.size] += amount
         case = revised(case, {f"{name}.values": Given(values), f"{name}.fill": None}) or case
     return case
 
@@ -164,6 +171,6 @@ def longest(case: Case) -> int:
 
 def work(case: Case) -> int:
     """Roughly the time that checking it takes. A small case's overhead is about 70,000 of these."""
-    per_output = 12 if any(each.holds_positions for each in case.operands().values()) else 3
-    outputs = max(per_output * case.output.size, case.taps_applied if per_output > 3 else 0)
-    return case.input.size + outputs + 20 * longest(case)
+    if _position_operands(type(case)):
+        return case.input.size + max(12 * case.output.size, case.taps_applied)
+    return case.input.size + 3 * case.output.size + 20 * longest(case)

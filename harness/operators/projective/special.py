@@ -17,6 +17,7 @@ _TURNS = (
     (1, 2**-9),
 )
 _NUDGES = (0, 0, 0, 0, 0, 0.5, -0.5, 0.25, -0.25, 2**-6, -(2**-6), 2**-11, -(2**-11))
+_SHEARS = (1, -1, 0.5, -0.25, 2**-8, 0.3)
 # Where positions leave 16 bits, a float32's fraction, and 32 bits.
 _FAR = (2**15, 2**16, 2**20, 2**24, 2**31, 2**32, 1e12)
 
@@ -40,6 +41,10 @@ def _special(random: Random, source: Shape, result: Shape) -> Array:
     for row, length in enumerate(source[::-1]):
         reaches = matrix[row, :2] * (result[1] - 1, result[0] - 1)
         matrix[row, 2] = _offset(random, length, reaches.clip(None, 0).sum(), reaches.clip(0).sum())
+    if random.random() < 0.2:  # a crop, a flip or a turn that copies pixels
+        matrix[:2, 2] = np.rint(matrix[:2, 2])
+    if random.random() < 0.15:
+        matrix[random.randrange(2), random.randrange(2)] += random.choice(_SHEARS)
     kind = random.random()
     if kind < 0.05:
         matrix[2, 2] = random.choice((2, 0.5, -1, 1 + 2**-7))
@@ -54,10 +59,7 @@ def _special(random: Random, source: Shape, result: Shape) -> Array:
 
 def _linear_part(random: Random, source: Shape, result: Shape) -> Array:
     fitting = np.divide(source, result)[::-1]
-    factor, shear = (
-        random.choice((2, 0.5, 3, 1.5, 0.25, 4, 0.75)),
-        random.choice((1, -1, 0.5, -0.25, 2**-8, 0.3)),
-    )
+    factor, shear = random.choice((2, 0.5, 3, 1.5, 0.25, 4, 0.75)), random.choice(_SHEARS)
     cosine, sine = random.choice(_TURNS)
     turn = [[cosine, -sine], [sine, cosine]]
     scales = (
