@@ -25,6 +25,9 @@ precision:
   - when: {op: resize, dtype: *bytes, mode: linear, antialias: false, layout: NHWC}
     weight_bits: 10
 
+x-conditions:
+  - &sampling [warp_perspective, warp_affine, grid_sample]
+
 known:
   - reason: 8-bit linear truncates instead of rounding
     features: cpu
@@ -37,6 +40,7 @@ known:
     when:
       - {op: resize, height_ratio: 1, width_ratio: 1, height_scale_differs: true}
       - {op: resize, height_ratio: 1, width_ratio: 1, width_scale_differs: true}
+      - {op: resize, height_ratio: 1, width_ratio: 1, depth_ratio: 1, depth_scale_differs: true}
     as: {scale: null}
     example: {scale: [1, 1.1], input: {values: [[0, 10, 20, 30]]}}
 
@@ -53,6 +57,13 @@ known:
       - {op: resize, antialias: true, height_ratio: 1, height_scale_differs: true}
       - {op: resize, mode: cubic, layout: NHWC, height_ratio: 1, height_scale_differs: true}
     as: {scale: {h: null}}
+  - {<<: *unchanged-axis, when: {op: resize, antialias: true, depth_ratio: 1, depth_scale_differs: true}, as: {scale: {d: null}}}
+
+  - reason: antialias can abort on a batch of volumes when it has several threads
+    features: cpu
+    when: {op: resize, antialias: true, layout: [NCDHW, NDHWC], batch: {from: 2}, threads: {from: 2}}
+    status: crash
+    example: {layout: NCDHW, antialias: true, threads: 3, input: {shape: 2x1x1x1x1}, size: [1, 9, 8]}
 
   - reason: uint8 cubic saturates between its two passes
     features: cpu
@@ -68,22 +79,45 @@ known:
     as: {quirk: saturates_as_unsigned}
     example: {dtype: int8, antialias: true, input: {values: [[-10, -10]]}, size: [1, 1]}
 
+  - reason: a crop is ignored on an axis whose length does not change
+    features: cpu
+    when:
+      - {coordinates: tf_crop_and_resize, width_ratio: 1}
+      - {coordinates: tf_crop_and_resize, height_ratio: 1}
+      - {coordinates: tf_crop_and_resize, depth_ratio: 1}
+    as: {quirk: crops_only_resized_axes}
+    example: {coordinates: tf_crop_and_resize, roi: [0, 0.5, 1, 1], input: {values: [[10, 20, 30, 40]]}, size: [1, 4]}
+
+  - reason: cubic and antialiased crops take NHWC for NCHW as they extrapolate, so where they do is undefined
+    features: cpu
+    when:
+      - &outside {coordinates: tf_crop_and_resize, mode: cubic, layout: NHWC, channels: {from: 2}, overshoot: {above: 0}}
+      - {<<: *outside, mode: linear, antialias: true}
+    max_error: .inf
+    example: {coordinates: tf_crop_and_resize, mode: cubic, layout: NHWC, roi: [0, 0.5, 1, 1.5], input: {shape: 1x2x4x2}, size: [3, 5]}
+
+  - reason: RoiAlign overflows on an inverted box, whose adaptive count of samples is negative
+    features: cpu
+    when: {op: roi_align, coordinates: half_pixel, sampling_ratio: 0, shortest_side: {below: 0}}
+    status: error
+    example: {op: roi_align, input: {shape: 1x1x4x4}, rois: {values: [0, 3, 0, 0, 3]}, size: [1, 1]}
+
   - reason: GridSample reads the image, not the border, at positions that are huge or not finite
     features: cpu
-    when: {op: warp_perspective, border: constant, overshoot: {above: 1e18}}
+    when: {op: *sampling, border: constant, overshoot: {above: 1e18}}
     at: {overshoot: {above: 1e15}}
     max_error: 2
     example: {op: warp_perspective, input: {values: [[10, 20], [30, 40]]}, matrix: {fill: zeros}}
 
   - reason: GridSample loses the edge pixel at positions beyond 2^24
     features: cpu
-    when: {op: warp_perspective, border: replicate, overshoot: {above: 1.6e7}}
+    when: {op: *sampling, border: replicate, overshoot: {above: 1.6e7}}
     at: {overshoot: {above: 1.6e7}}
     max_error: 2
     example: {op: warp_perspective, border: replicate, input: {values: [[10, 20], [30, 40]]}, matrix: {values: [0, 0, 1e8, 0, 0, 0, 0, 0, 1]}}
 
   - reason: GridSample drops a tap, or counts one twice, where it reflects a position beyond 2^24
     features: cpu
-    when: {op: warp_perspective, border: [reflect, reflect_101], position: {above: 1.6e7}}
+    when: {op: *sampling, border: [reflect, reflect_101], position: {above: 1.6e7}}
     at: {position: {above: 1.6e7}}
     example: {op: warp_perspective, border: reflect, input: {values: [[10, 10], [10, 10]]}, matrix: {values: [0, 0, 1e8, 0, 0, 0, 0, 0, 1]}}

@@ -32,12 +32,12 @@ x-conditions:
   - &bytes [uint8, int8, quint8, qint8]
   - &words [uint16, int16]
   - &periodic [reflect, reflect_101, wrap]
-  - &linear-warp {op: warp_perspective, mode: linear}
-  - &filtered-warp {op: warp_perspective, mode: [linear, cubic]}
+  - &warps [warp_perspective, warp_affine, remap]
+  - &linear-warp {op: *warps, mode: linear}
   - &pole {op: warp_perspective, border: constant, pole: true}
   - &shrinking {op: resize, mode: area, dtype: [float32, float64], height_ratio: {to: 1}, width_ratio: {to: 1}}
   - &beyond-16-bits {above: 32760}
-  - &far {op: warp_perspective, border: *periodic, position: *beyond-16-bits}
+  - &far {op: *warps, border: *periodic, position: *beyond-16-bits}
   - &odd-channels {layout: NHWC, channels: [2, {from: 5}]}
 
 known:
@@ -115,9 +115,62 @@ known:
 
   - reason: linear and cubic warps snap to 1/32 pixel
     versions: "<5"
-    when: *filtered-warp
+    when: {op: *warps, mode: [linear, cubic]}
     as: {position_bits: 6}
     example: {op: warp_perspective, border: replicate, input: {values: [[0, 1]]}, matrix: {values: [1, 0, 0.01, 0, 1, 0, 0, 0, 1]}}
+
+  - reason: lanczos4 warps snap to 1/32 pixel
+    when: {op: *warps, mode: lanczos4}
+    as: {position_bits: 6}
+    example: {op: remap, mode: lanczos4, border: replicate, input: {values: [[0, 1]]}, map: {values: [[[0.01, 0]]]}}
+
+  - &fixed-affine
+    reason: warpAffine adds up a position from two terms of 10 fraction bits, before it snaps
+    versions: "<5"
+    when: {op: warp_affine, mode: nearest}
+    as: {position_bits: 10}
+    example: {op: warp_affine, mode: nearest, layout: NHWC, input: {shape: 1x1x2x2, fill: ramp}, size: [1, 1], matrix: {values: [1, 0, 0.4996, 0, 1, 0]}}
+  # With the snap, that is within 1/64 + 1/1024.
+  - {<<: *fixed-affine, when: {op: warp_affine, mode: [linear, cubic, lanczos4]}, as: {position_bits: 5}}
+  - <<: *fixed-affine
+    versions: ">=5"
+    when:
+      - {<<: *odd-channels, op: warp_affine, mode: nearest}
+      - {op: warp_affine, mode: nearest, dtype: [float64, int16, int8, qint8]}
+  - <<: *fixed-affine
+    versions: ">=5"
+    when:
+      - {<<: *odd-channels, op: warp_affine, mode: linear}
+      - {op: warp_affine, mode: linear, dtype: [float64, int16]}
+      - {op: warp_affine, mode: lanczos4}
+    as: {position_bits: 5}
+
+  - &affine-overflow
+    reason: those terms overflow on positions beyond 2^21
+    versions: "<5"
+    when: {op: warp_affine, position: &beyond-21-bits {above: 2e6}}
+    at: {position: *beyond-21-bits}
+    example: {op: warp_affine, mode: lanczos4, border: replicate, input: {values: [[10, 20]]}, matrix: {values: [3e9, 0, 1, 0, 1, 0]}}
+  - <<: *affine-overflow
+    versions: ">=5"
+    when:
+      - {<<: *odd-channels, op: warp_affine, mode: [nearest, linear], position: *beyond-21-bits}
+      - {op: warp_affine, mode: [nearest, linear], dtype: [float64, int16, int8, qint8], position: *beyond-21-bits}
+      - {op: warp_affine, mode: lanczos4, position: *beyond-21-bits}
+
+  - reason: a nearest warpAffine replicates the opposite edge at positions beyond 2^31
+    versions: ">=5"
+    when: {op: warp_affine, mode: nearest, border: replicate, position: {above: 2e9}}
+    at: {position: {above: 2e9}}
+    example: {op: warp_affine, mode: nearest, border: replicate, input: {values: [[0, 0], [0, 1]]}, size: [1, 2], matrix: {values: [3e9, 0, 0, 0.3, 0.8, 0.4]}}
+
+  - &remap-overflow
+    reason: remap replicates the opposite edge where a position overflows its integers
+    versions: "<5"
+    when: {op: remap, border: replicate, mode: [linear, cubic, lanczos4], position: {above: 6.7e7}}
+    at: {position: {above: 6.7e7}}
+    example: {op: remap, border: replicate, input: {values: [[10, 20]]}, map: {values: [[[3e9, 0]]]}}
+  - {<<: *remap-overflow, when: {op: remap, border: replicate, position: {above: 2e9}}, at: {position: {above: 2e9}}}
 
   - reason: reflecting and wrapping warps clamp positions to 16-bit integers
     versions: "<5"
@@ -141,7 +194,7 @@ known:
 
   - reason: cubic warps stop reflecting or wrapping far outside the image
     versions: ">=5"
-    when: {op: warp_perspective, mode: cubic, border: *periodic, overshoot: {above: 12}}
+    when: {op: *warps, mode: cubic, border: *periodic, overshoot: {above: 12}}
     at: {overshoot: {above: 12}}
     example: {op: warp_perspective, mode: cubic, border: wrap, input: {values: [[10, 20]]}, matrix: {values: [1, 0, -17, 0, 1, 0, 0, 0, 1]}}
 
@@ -155,6 +208,7 @@ known:
     when:
       - {<<: [*far, *odd-channels], mode: [nearest, linear]}
       - {<<: *far, mode: linear, dtype: [float64, int16]}
+      - {<<: *far, mode: lanczos4}
       - {<<: *far, mode: nearest, dtype: [float64, int16, int8, qint8]}
     at: {position: *beyond-16-bits}
 
@@ -163,6 +217,7 @@ known:
     when:
       - {<<: [*pole, *odd-channels], mode: [nearest, linear]}
       - {<<: *pole, mode: linear, dtype: [float64, int16]}
+      - {<<: *pole, mode: lanczos4}
       - {<<: *pole, mode: nearest, dtype: [float64, int16, int8, qint8]}
     at: {pole_distance: 0}
     example: {op: warp_perspective, dtype: float64, input: {values: [[10, 20], [30, 40]]}, matrix: {fill: zeros}}
@@ -175,7 +230,7 @@ known:
 
   - reason: with IPP, a linear warp is all border if its inverse has a pole beside a corner of the image
     features: ipp
-    when: {<<: *linear-warp, border: constant, inverse_pole: true}
+    when: {op: warp_perspective, mode: linear, border: constant, inverse_pole: true}
     as: {quirk: only_border}
     example: {op: warp_perspective, input: {shape: [1, 1, 20, 18]}, size: [7, 2], matrix: {values: [0.5, 0, 5, 0, 0.5, 1, -0.5, 0, 1]}}
 

@@ -59,7 +59,7 @@ def setup(options: Mapping[str, Any]) -> None:
     if _device == "cuda" and not torch.cuda.is_available():
         why = "no GPU or driver was found" if torch.version.cuda else "this is a CPU build of torch"
         raise Unsupported(f"CUDA is not available: {why}")
-    features[:] = [_device]
+    features[:] = [_device, *filter(importlib.util.find_spec, ["torchvision"])]
     warnings.filterwarnings("ignore", message=".*quantize.*deprecated")
 
 
@@ -129,7 +129,7 @@ def grid_sample_backward(
 
 
 def roi_align(src: Array, rois: Array, dst: Array, params: Params) -> Prepared:
-    require(importlib.util.find_spec("torchvision"), "roi_align needs torchvision")
+    require("torchvision" in features, "roi_align needs torchvision")
     from torchvision import ops
 
     require_dtype(params, ("float64", "float32", "float16"), "roi_align")

@@ -27,7 +27,8 @@ precision:
 x-conditions:
   - &short-area {op: resize_backward, mode: area, dtype: [float16, bfloat16]}
   - &doubles {op: [resize, resize_backward], dtype: float64, mode: [linear, cubic], antialias: false}
-  - &short-warp {op: warp_perspective, dtype: [float16, bfloat16]}
+  - &sampling [warp_perspective, warp_affine, grid_sample, grid_sample_backward]
+  - &short-warp {op: *sampling, dtype: [float16, bfloat16]}
 
 known:
   - &unchanged-axis
@@ -36,6 +37,7 @@ known:
     as: {scale: {w: null}}
     example: {scale: [1, 1.1], input: {values: [[0, 10, 20, 30]]}}
   - {<<: *unchanged-axis, when: {height_ratio: 1, height_scale_differs: true}, as: {scale: {h: null}}}
+  - {<<: *unchanged-axis, when: {depth_ratio: 1, depth_scale_differs: true}, as: {scale: {d: null}}}
 
   - &doubled-axis
     reason: nearest ignores a scale on an axis whose length exactly doubles
@@ -43,6 +45,7 @@ known:
     as: {scale: {w: null}}
     example: {mode: nearest, scale: [1, 2.05], input: {values: [[0, 1, 2, 3]]}}
   - {<<: *doubled-axis, when: {mode: nearest, height_ratio: 2, height_scale_differs: true}, as: {scale: {h: null}}}
+  - {<<: *doubled-axis, when: {mode: nearest, depth_ratio: 2, depth_scale_differs: true}, as: {scale: {d: null}}}
 
   - reason: float64 finds a position's pixel in float32, so one just below a pixel snaps to it
     features: cpu
@@ -122,31 +125,57 @@ known:
     at: {pole_distance: 0}
     example: {op: warp_perspective, input: {values: [[10, 20], [30, 40]]}, matrix: {fill: zeros}}
 
+  - reason: grid_sample gives NaN, not the border, where a position is not finite
+    when: {op: [warp_affine, grid_sample], mode: [linear, cubic], border: constant, position: &lost {above: 8e37}}
+    at: {position: *lost}
+    example: {op: grid_sample, input: {shape: 1x1x9x9}, grid: {fill: non_finite}}
+
+  - reason: the backward of grid_sample reads outside the image where a position is NaN
+    features: cpu
+    when: {op: grid_sample_backward, border: [replicate, reflect, reflect_101], position: *lost}
+    status: crash
+    example: {op: grid_sample_backward, border: replicate, src: {shape: 1x1x9x9}, grid: {fill: non_finite}}
+
+  - reason: torchvision's roi_align fails on an inverted box, whose adaptive count of samples is negative
+    features: [cpu, torchvision]
+    when: {op: roi_align, coordinates: half_pixel, sampling_ratio: 0, shortest_side: {below: 0}}
+    status: error
+    example: {op: roi_align, input: {shape: 1x1x4x4}, rois: {values: [0, 3, 0, 0, 3]}, size: [1, 1]}
+
+  - reason: torchvision's roi_align finds positions and sums in float16
+    features: torchvision
+    when: {op: roi_align, dtype: float16}
+    as: {position_dtype: float16, extra_roundings: 16}
+    example: {op: roi_align, dtype: float16, input: {shape: 1x1x11x14}, rois: {dtype: float16}, size: [3, 4]}
+
   - &short-grid
     reason: grid_sample needs its grid in the image's type, and 16 bits cannot hold a position
-    when: {op: warp_perspective, dtype: float16}
+    when: {op: *sampling, dtype: float16}
     as: {position_dtype: float16, extra_roundings: 16}
     example: {op: warp_perspective, dtype: float16, input: {shape: [1, 1, 7, 9]}}
   - <<: *short-grid
-    when: {op: warp_perspective, dtype: bfloat16}
+    when: {op: *sampling, dtype: bfloat16}
     as: {position_dtype: bfloat16, extra_roundings: 16}
 
   - <<: *short-grid
-    when: {op: warp_perspective, dtype: float16, overshoot: {above: 3e4}}
+    when: {op: *sampling, dtype: float16, overshoot: {above: 3e4}}
     as: null
     at: {overshoot: {above: 3e4}}
 
   - reason: grid_sample's output is undefined once 16 bits cannot hold the image's indices
     when:
-      - {op: warp_perspective, dtype: float16, input_height: {above: 2048}}
-      - {op: warp_perspective, dtype: float16, input_width: {above: 2048}}
-      - {op: warp_perspective, dtype: bfloat16, input_height: {above: 256}}
-      - {op: warp_perspective, dtype: bfloat16, input_width: {above: 256}}
+      - {op: *sampling, dtype: float16, input_height: {above: 2048}}
+      - {op: *sampling, dtype: float16, input_width: {above: 2048}}
+      - {op: *sampling, dtype: bfloat16, input_height: {above: 256}}
+      - {op: *sampling, dtype: bfloat16, input_width: {above: 256}}
     max_error: .inf
     example: {op: warp_perspective, dtype: float16, input: {shape: [1, 1, 1, 70001]}, size: [1, 3], matrix: {fill: identity}}
 
   - reason: grid_sample in 16-bit floats reads outside a large image
     features: cpu
-    when: [{<<: *short-warp, input_height: {above: 64}}, {<<: *short-warp, input_width: {above: 64}}]
+    when:
+      - {<<: *short-warp, input_height: {above: 64}}
+      - {<<: *short-warp, input_width: {above: 64}}
+      - {<<: *short-warp, layout: NHWC, channels: {above: 8}}
     status: crash
     example: {op: warp_perspective, dtype: float16, input: {shape: [1, 1, 300, 331]}, size: [19, 23]}

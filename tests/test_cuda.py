@@ -39,7 +39,10 @@ def is_promised(case):
 
 
 def test_both_builds_of_the_cuda_kernels_are_given_the_same_cases():
-    on_gpu, on_cpu = (yaml.safe_load((ROOT / "adapters" / f"{name}.yaml").read_text()) for name in ("cuda", "cuda-on-cpu"))
+    on_gpu, on_cpu = (
+        yaml.safe_load((ROOT / "adapters" / f"{name}.yaml").read_text())
+        for name in ("cuda", "cuda-on-cpu")
+    )
     assert on_gpu["supports"] == on_cpu["supports"]
 
 

@@ -49,7 +49,28 @@ class Observation:
         # Coarse weights leave a rival with many taps much room, so it must also come nearer.
         if precision.weight_bits and comparison.avg_error > self._avg_error(precision):
             return False
-        return comparison.unjudged <= _MOST_UNJUDGED
+        if comparison.unjudged > _MOST_UNJUDGED:
+            return False
+        return not (comparison.unjudged and self._only_looks_away(rivals, precision))
+
+    def _only_looks_away(self, rivals: Sequence[Rival], precision: Precision) -> bool:
+        """Whether the rivals leave every wrong value unjudged, and so explain none."""
+        tensors = self.case.tensors()
+        unjudged = {
+            name: np.zeros(tensors[name].planes(output).shape, np.bool_)
+            for name, output in self.outputs.items()
+        }
+        for tile in self.expected(rivals, precision)[1]:
+            unjudged[tile.output][tile.region] = tile.unjudged
+
+        def spared(tile: Tile) -> Tile:
+            tile.widen(unjudged[tile.output][tile.region], -np.inf, np.inf)
+            return tile
+
+        case, tiles = self.expected((), precision)
+        judge = Judge(case, None, precision=precision)
+        is_rest_right = judge.compare(map(spared, tiles), self.outputs, stop_early=True).passed
+        return is_rest_right and not self.compared((), precision).passed
 
     def _avg_error(self, precision: Precision) -> float:
         case, tiles = self.expected((), precision)

@@ -55,9 +55,11 @@ class Grouper:
     def _parts(self, records: list[Record], controls: Controls) -> Iterator[list[Record]]:
         """While no conditions account for the failures, take out a part for which some do."""
         for _ in range(_MOST_PARTS):
-            share = self._conditions(records, controls).failing_share
-            if share >= _VAGUE or not (part := self._surest_part(records, controls, share)):
+            if (share := self._conditions(records, controls).failing_share) >= _VAGUE:
                 break
+            if not (part := self._surest_part(records, controls, share)):
+                yield from ([r for r in records if r.case.op == op] for op in _operators(records))
+                return
             yield part
             taken = set(map(id, part))
             records = [record for record in records if id(record) not in taken]
@@ -96,6 +98,9 @@ class Grouper:
         alone = self._conditions(larger.records, self._passing)
         if both.failing_share < 0.9 * alone.failing_share:
             return None
+        is_other_operator = _operators(records) != _operators(larger.records)
+        if is_other_operator and both.failing_share < _VAGUE:
+            return None
         if all(record.result.failure == Failure.VALUES for record in records):
             apart = self._conditions(group.records, self._controls(larger.records))
             # An error that is gross in a wide dtype can pass for coarse arithmetic in a short one.
@@ -108,6 +113,10 @@ class Grouper:
         elif not both.clauses:
             return None
         return replace(larger, records=records, conditions=both)
+
+
+def _operators(records: list[Record]) -> list[str]:
+    return sorted({record.case.op for record in records})
 
 
 def _family(record: Record) -> str:

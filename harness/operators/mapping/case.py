@@ -128,16 +128,16 @@ class Mapped(Warping):
         pixels = self._in_pixels(inputs[self.listing][items, *area])
         return listed_positions(pixels, self.source.extent.size, self.radius, arithmetic)
 
-    def _every_position(self) -> Positions:
-        return self.positions(
-            {self.listing: self.data(self.listing)}, slice(None), (), Arithmetic()
-        )
+    def _every_position(self) -> Array:
+        pixels = self._in_pixels(self.data(self.listing))
+        return np.where(np.isnan(pixels), np.inf, pixels)
 
     def overshoot(self) -> float:
-        return float(self._every_position().overshoot(self.source.extent.size).max())
+        pixels, last = self._every_position(), np.subtract(self.source.extent.size[::-1], 1)
+        return float(np.maximum(-pixels, pixels - last).max(initial=0))
 
     def largest_position(self) -> float:
-        return float(self._every_position().largest.max())
+        return float(np.abs(self._every_position()).max())
 
     def misreading(self, name: str, deed: str, change: Callable[[Array], Array]) -> Rival:
         """A rival that changes the listed values."""

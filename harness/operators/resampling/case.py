@@ -51,6 +51,7 @@ class Resampling(Geometry, Identifiable):
         "depth_ratio": Trait(float, lambda case: case.ratios[0] if case.ratios[2:] else None),
         "height_ratio": Trait(float, lambda case: case.ratios[-2]),
         "width_ratio": Trait(float, lambda case: case.ratios[-1]),
+        "depth_scale_differs": Trait(bool, lambda c: bool(c.ratios[2:]) and c.scale_differs(0)),
         "height_scale_differs": Trait(bool, lambda case: case.scale_differs(-2)),
         "width_scale_differs": Trait(bool, lambda case: case.scale_differs(-1)),
         **Geometry.traits,

@@ -25,6 +25,7 @@ from ...model import (
     Shape,
     Tensor,
     Tile,
+    Trait,
     id_text,
 )
 from ...model.tiling import along
@@ -36,7 +37,7 @@ from ..sampling.leeway import Leeway
 from ..sampling.slack import Near, arithmetic_slack, quantum
 from ..sampling.weights import Weights, crop, regions
 from ..sampling.windows import extremes
-from .cropping import Cropping, random_crop
+from .cropping import CROP_QUIRK, Cropping, random_crop
 from .fixed_point import FixedPoint, fixed_point_models
 from .passes import PASS_QUIRKS, pass_rivals
 
@@ -56,7 +57,11 @@ class Resize(Cropping, Resampling):
     op = "resize"
     share = 5
     forward_operands = ("input", "output")
-    quirks = (*Resampling.quirks, *PASS_QUIRKS)
+    traits: ClassVar[Mapping[str, Trait]] = {
+        **Resampling.traits,
+        "overshoot": Trait(float, lambda case: case.overshoot() if case.is_cropped else None),
+    }
+    quirks = (*Resampling.quirks, *PASS_QUIRKS, CROP_QUIRK)
     pixel_trait_types: ClassVar[Mapping[str, type]] = {
         **Resampling.pixel_trait_types,
         **dict.fromkeys(("on_boundary", "taps_before"), bool),

@@ -17,6 +17,7 @@ from ..sampling.axis import Coordinates
 from ..sampling.borders import PIXEL_VALUES
 from ..sampling.leeway import Leeway
 
+CROP_QUIRK = "crops_only_resized_axes"
 _CROP = Coordinates.TF_CROP_AND_RESIZE
 _SPANS = ((0, 1), (0.25, 0.75), (0, 0.5), (0.4, 0.6), (-0.25, 1.25), (0.6, 1.7), (1, 0), (0.5, 0.5))
 
@@ -62,6 +63,12 @@ class Cropping(Geometry):
         rank = len(self.roi) // 2
         return [*super().crops[rank:], *zip(self.roi[:rank], self.roi[rank:], strict=True)]
 
+    def overshoot(self) -> float:
+        """How many pixels outside the image the ends of a crop lie."""
+        spans = zip(self.crops, self.input.extent.size, strict=True)
+        beyond = (max(-min(ends), max(ends) - 1) * (length - 1) for ends, length in spans if ends)
+        return max([0.0, *beyond])
+
     def check(self, max_bytes: int) -> None:
         letters = ["zyx"["dhw".index(axis)] for axis in self.layout.space]
         if self.is_cropped and len(self.roi or ()) != 2 * len(letters):
@@ -86,6 +93,10 @@ class Cropping(Geometry):
         rank = len(self.roi) // 2
         starts, ends = self.roi[:rank], self.roi[rank:]
         yield Rival("roi", "swapped", "takes x first in roi", {"roi": starts[::-1] + ends[::-1]})
+        is_kept = [ratio == 1 for ratio in self.ratios[-rank:]] * 2
+        roi = np.where(is_kept, np.repeat([0, 1], rank), self.roi)
+        deed = "does not crop an axis whose length does not change"
+        yield Rival("roi", CROP_QUIRK, deed, {"roi": tuple(roi.tolist())})
         if self.extrapolation_value:
             yield field_rival("ignores extrapolation_value, and uses 0", extrapolation_value=0.0)
 

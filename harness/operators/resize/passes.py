@@ -31,7 +31,8 @@ def pass_rivals(case: Geometry) -> Iterator[Rival]:
         yield Rival("passes", "saturates_high_after_width", deed, {"between": capping})
     if case.dtype.storage == np.int8:
         # An axis that keeps its length gets no pass.
-        changes = {} if 1 in case.ratios else {"between": Between(_as_unsigned, False)}
+        resized = np.flatnonzero(np.not_equal(case.ratios[::-1], 1)).tolist()
+        changes = {"between": Between(_as_unsigned, False, resized[0])} if resized[1:] else {}
         deed = "saturates each pass to the range of uint8"
         yield Rival("passes", "saturates_as_unsigned", deed, changes, adjusts=stored_as_unsigned)
 

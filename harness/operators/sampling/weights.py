@@ -64,6 +64,8 @@ class Between(NamedTuple):
 
     change: Callable[[Array], Array]
     is_vertical_first: bool
+    # So many of the first passes are never made, and so change nothing.
+    skipped: int = 0
 
 
 def selection(indices: Array) -> Array | slice:
@@ -146,6 +148,8 @@ def filtered(
     axes = range(-len(blocks), 0)
     first, *later = axes if between and between.is_vertical_first else reversed(axes)
     values = blocks[first][1].applied(values, first)
-    for axis in later:
-        values = blocks[axis][1].applied(between.change(values) if between else values, axis)
+    for done, axis in enumerate(later):
+        if between and done >= between.skipped:
+            values = between.change(values)
+        values = blocks[axis][1].applied(values, axis)
     return values
