@@ -5,7 +5,7 @@ import os
 import sys
 import tempfile
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
@@ -19,6 +19,7 @@ from .config.project import Project
 from .diagnosis.stage import Diagnose
 from .explore.choosing import suite_and_plan
 from .explore.exploring import ExploringSession
+from .operators import OPERATORS
 from .processes.fleet import DEFAULT_TIMEOUT, Fleet
 from .processes.inline import InlinePool
 from .processes.pool import Pool
@@ -87,8 +88,9 @@ def assert_conforms(
     """Raise AssertionError, with the diagnosis, unless the kernel passes every case it supports.
 
     `kernel` is a function such as resize(src, dst, params), or a module or a file of them. A
-    function is taken for the operator `op`. Without that, one with four parameters is a warp, one
-    with "backward" in its name is resize_backward, and any other is resize.
+    function is taken for the operator `op`. Without that, its name and its parameters decide:
+    failing all else, one with four is warp_perspective, one with "backward" in its name is
+    resize_backward, and any other is resize.
 
     The cases run in workers first. A function or a module is then called in this process too, so
     that whatever the calling test has patched or set up counts.
@@ -96,13 +98,16 @@ def assert_conforms(
     __tracebackhide__ = True
 
     with tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
-        name, path, live = _as_file(kernel, op, Path(folder))
+        config = Path(folder, "assert_conforms")
+        config.write_text("{}")
+        session = _session(cases, select, seed, Project(config), timeout)
+        is_open = isinstance(session, ExploringSession)
+        tested = OPERATORS.keys() if is_open else {case.op for case in session.suite.values()}
+        name, path, live = _as_file(kernel, op, tested, Path(folder))
         environment = {"PYTHONPATH": os.pathsep.join(sys.path)}
         entry = {"use": str(path), "supports": supports, "env": environment}
-        config = Path(folder, "assert_conforms")
         config.write_text(yaml_text({"backends": {name: entry}}))
         project = Project(config)
-        session = _session(cases, select, seed, project, timeout)
         run = session.run
         run.command, run.config = [], None  # they would name a config that is gone
         pool, *_ = _execute(session, [], project, None, timeout, None)
@@ -115,13 +120,15 @@ def assert_conforms(
         warnings.warn(warning, stacklevel=2)
 
 
-def _as_file(kernel: Any, op: str | None, folder: Path) -> tuple[str, Path, object]:
+def _as_file(
+    kernel: Any, op: str | None, tested: Container[str], folder: Path
+) -> tuple[str, Path, object]:
     """Its name, a file that a worker can load, and what holds its functions in this process."""
     if isinstance(kernel, ModuleType):
         return Path(str(kernel.__file__)).stem, Path(str(kernel.__file__)).absolute(), kernel
     if not callable(kernel):
         return Path(kernel).stem, Path(kernel).absolute(), None
-    operator, path = operator_of(kernel, op), folder / "kernel.py"
+    operator, path = operator_of(kernel, op, tested), folder / "kernel.py"
     path.write_text(script_for(kernel, operator))
     return str(getattr(kernel, "__name__", "kernel")), path, SimpleNamespace(**{operator: kernel})
 

@@ -13,6 +13,7 @@ import yaml
 from kernelgate.backends.resolve import resolve
 from kernelgate.casefile.loader import load_suite
 from kernelgate.config.project import Project
+from kernelgate.model import Role
 from kernelgate.processes.pool import Pool
 from kernelgate.session.examiner import Examiner
 from support import ROOT, VECTORS
@@ -84,7 +85,8 @@ def test_no_rule_excuses_zeros_where_the_library_is_right(name):
     excused = []
     for record in passed:
         case = record.case
-        zeros = {"output": np.zeros(case.output.shape, case.dtype.storage)}
+        outputs = case.tensors(Role.OUTPUT).items()
+        zeros = {name: np.zeros(each.shape, each.dtype.storage) for name, each in outputs}
         [result] = record.task.results_of(case.make_inputs(), [zeros])
         examiner.decide(replace(record, result=result))
         if result.verdict == "known":
@@ -141,6 +143,22 @@ def test_a_script_fails_where_the_library_is_wrong(kg):
         "Not equal to tolerance"
         in subprocess.run([sys.executable, "-P", script], capture_output=True, text=True).stderr
     )
+
+
+@pytest.mark.parametrize(
+    ("entry", "fields", "words"),
+    [
+        ("opencv, options: {split_channels: false}", "op: warp_affine, mode: cubic", "error"),
+        ("onnxruntime, options: {transpose: false}", "mode: cubic, size: [3, 3]", "Fail"),
+    ],
+)
+def test_a_workaround_can_be_turned_off(kg, entry, fields, words):
+    kg.write("x.yaml", f"cases: [{{layout: NHWC, input: {{shape: 1x6x7x5}}, {fields}}}]")
+    kg("run", "x.yaml", "-b", entry.partition(",")[0])
+    assert kg.results()[0]["via"]
+    kg.write("kernelgate.yaml", f"backends: {{raw: {{use: {entry}}}}}")
+    kg("run", "x.yaml", "--shrink-seconds=0", status=1)
+    assert words in kg.results()[0]["reason"]
 
 
 def test_opencv_4_runs_beside_5_in_another_interpreter(kg, needs):

@@ -25,7 +25,8 @@ template <typename Run> int for_dtype(const kg_tensor *tensor, const kg_params *
 }
 
 // Calls `run` with that, and with the mode's number of taps as a type.
-template <typename Run> int for_dtype_and_mode(const kg_tensor *tensor, const kg_params *p, Run run) {
+template <typename Run>
+int for_dtype_and_mode(const kg_tensor *tensor, const kg_params *p, Run run) {
   return for_dtype(tensor, p, [&](auto element) -> int {
     switch (p->mode) {
     case KG_NEAREST: return run(element, std::integral_constant<int, 1>{});
@@ -96,7 +97,8 @@ int kg_grid_sample(const kg_tensor *src, const kg_tensor *grid, const kg_tensor 
   Listing listing(grid);
   listing.origin = half_of(1);
   listing.step = half_of(params->coordinates == KG_ALIGN_CORNERS);
-  return grid->ndim == 5 ? warp<true>(src, listing, dst, params) : warp<false>(src, listing, dst, params);
+  return grid->ndim == 5 ? warp<true>(src, listing, dst, params)
+                         : warp<false>(src, listing, dst, params);
 }
 
 int kg_roi_align(const kg_tensor *src, const kg_tensor *rois, const kg_tensor *dst,

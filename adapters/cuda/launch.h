@@ -8,7 +8,7 @@
 
 #include "view.h"
 
-// Neighbouring threads must touch neighbouring elements: channels where those are last, else pixels.
+// Neighbouring threads must touch neighbouring elements: channels if those are last, else pixels.
 template <typename Operator>
 PER_PIXEL void compute(const Operator &op, unsigned thread, unsigned groups) {
   unsigned pixels = unsigned(op.out.pixels());

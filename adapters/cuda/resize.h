@@ -32,7 +32,9 @@ template <int N> struct Axis {
   }
 
   // The first and last resized index whose taps may reach a source pixel.
-  PER_PIXEL int64_t first_reader(int64_t pixel) const { return pixel ? reader(pixel - REACH, 0) : 0; }
+  PER_PIXEL int64_t first_reader(int64_t pixel) const {
+    return pixel ? reader(pixel - REACH, 0) : 0;
+  }
   PER_PIXEL int64_t last_reader(int64_t pixel) const {
     return pixel < source - 1 ? reader(pixel + REACH, resized - 1) : resized - 1;
   }

@@ -54,7 +54,8 @@ template <typename T> struct RoiAlign {
     return static_cast<const float *>(rois.data)[box * rois.strides[0] + column * rois.strides[1]];
   }
 
-  PER_PIXEL Samples samples(int64_t box, int axis, int64_t bin, int64_t bins, int64_t length) const {
+  PER_PIXEL Samples samples(int64_t box, int axis, int64_t bin, int64_t bins,
+                            int64_t length) const {
     float start = number(box, 1 + axis) * scale - 0.5f * is_offset;
     float size = number(box, 3 + axis) * scale - 0.5f * is_offset - start;
     if (!isfinite(size)) start = size = 0;

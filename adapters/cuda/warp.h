@@ -29,7 +29,8 @@ struct Listing {
   View<const float> values;
   Position origin = {0, 0, 0}, step = {1, 1, 1};
 
-  explicit Listing(const kg_tensor *tensor) : values(tensor, tensor->ndim == 5 ? KG_NDHWC : KG_NHWC) {}
+  explicit Listing(const kg_tensor *tensor)
+      : values(tensor, tensor->ndim == 5 ? KG_NDHWC : KG_NHWC) {}
 
   PER_PIXEL Position operator()(Pixel at) const {
     return {origin.x + step.x * values.load(at, 0), origin.y + step.y * values.load(at, 1),

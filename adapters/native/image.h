@@ -56,7 +56,9 @@ static inline int space_rank(int layout) {
   return layout >= KG_NCDHW ? 3 : layout >= KG_NCW ? 1 : 2;
 }
 
-static inline int64_t channel_count(const image_stack *stack) { return stack->blocks * stack->lanes; }
+static inline int64_t channel_count(const image_stack *stack) {
+  return stack->blocks * stack->lanes;
+}
 
 /* The offsets, in elements, of a channel within its item, and of a pixel within its channel. */
 static inline int64_t channel_start(const image_stack *stack, int64_t channel) {

@@ -44,14 +44,17 @@ static tap *append(tap *first, tap *end, tap next, int merges) {
 /* Axis 0 is across. Returns 0 when memory runs out. */
 static int plan_bins(bin_table *table, const roi_job *job, int64_t box, int axis) {
   const kg_params *params = job->params;
-  int64_t length = axis ? job->in.height : job->in.width, bins = axis ? job->out.height : job->out.width;
+  int64_t length = axis ? job->in.height : job->in.width,
+          bins = axis ? job->out.height : job->out.width;
   int64_t step = axis ? job->in.row_step : job->in.column_step;
   int is_offset = params->coordinates == KG_HALF_PIXEL, averages = params->pooling == KG_AVG;
   double start = roi_value(job->rois, box, 1 + axis) * params->spatial_scale - 0.5 * is_offset;
-  double size = roi_value(job->rois, box, 3 + axis) * params->spatial_scale - 0.5 * is_offset - start;
+  double size =
+      roi_value(job->rois, box, 3 + axis) * params->spatial_scale - 0.5 * is_offset - start;
   if (!isfinite(size)) start = size = 0;
   if (!is_offset) size = fmax(size, 1);
-  double count = params->sampling_ratio ? params->sampling_ratio : fmax(ceil(size / (double)bins), 0);
+  double count =
+      params->sampling_ratio ? params->sampling_ratio : fmax(ceil(size / (double)bins), 0);
   if (count * (double)bins > 0x1p40) return 0;
   table->start = calloc((size_t)bins + 1, sizeof *table->start);
   tap *end = table->taps = malloc((2 * (size_t)count * (size_t)bins + 1) * sizeof(tap));
@@ -86,8 +89,9 @@ static inline double average(int dtype, const roi_job *job, int64_t origin, tap_
   for (const tap *row = rows.first; row < rows.end; row++) {
     double across = 0;
     for (const tap *column = columns.first; column < columns.end; column++)
-      across += column->weight *
-                (load_element(job->in.data, dtype, origin + row->offset + column->offset) - job->zero);
+      across +=
+          column->weight *
+          (load_element(job->in.data, dtype, origin + row->offset + column->offset) - job->zero);
     sum += row->weight * across;
   }
   return sum;
@@ -106,8 +110,9 @@ static double maximum(const roi_job *job, int64_t origin, tap_span rows, tap_spa
 }
 
 /* Each caller gets its own copy, in which a constant dtype costs nothing. */
-static inline __attribute__((always_inline)) void
-pool_box(int dtype, const roi_job *job, int64_t box, const bin_table *rows, const bin_table *columns) {
+static inline __attribute__((always_inline)) void pool_box(int dtype, const roi_job *job,
+                                                           int64_t box, const bin_table *rows,
+                                                           const bin_table *columns) {
   const image_stack *in = &job->in, *out = &job->out;
   int64_t item = (int64_t)roi_value(job->rois, box, 0);
   for (int64_t block = 0; block < out->blocks; block++)
@@ -130,7 +135,8 @@ static void pool_boxes(const void *shared, int64_t begin, int64_t end) {
   const roi_job *job = shared;
   for (int64_t box = begin; box < end; box++) {
     bin_table rows = {0}, columns = {0};
-    if (!plan_bins(&columns, job, box, 0) || !plan_bins(&rows, job, box, 1)) *job->out_of_memory = 1;
+    if (!plan_bins(&columns, job, box, 0) || !plan_bins(&rows, job, box, 1))
+      *job->out_of_memory = 1;
     else if (job->in.dtype == KG_FLOAT32) pool_box(KG_FLOAT32, job, box, &rows, &columns);
     else if (job->in.dtype == KG_UINT8) pool_box(KG_UINT8, job, box, &rows, &columns);
     else pool_box(job->in.dtype, job, box, &rows, &columns);

@@ -71,7 +71,8 @@ footprint footprint_of(const warp_job *job, const warp_matrix *m, int64_t item, 
     for (int i = 0; i < 2; i++) position[i] /= position[2];
   }
   for (int i = 0; i < listing->lanes; i++) {
-    int64_t at = item * listing->item_step + pixel_offset(listing, z, y, x) + i * listing->lane_step;
+    int64_t at =
+        item * listing->item_step + pixel_offset(listing, z, y, x) + i * listing->lane_step;
     position[i] = job->origin[i] + job->step[i] * load_element(listing->data, listing->dtype, at);
   }
   footprint taps;

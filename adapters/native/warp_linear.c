@@ -90,7 +90,8 @@ static void redo_nans(const warp_job *job, const tile *area, int64_t image, int6
   const image_stack *in = &job->in;
   for (int64_t at = 0; at < area->width * in->lanes; at++) {
     if (!isnan(row[at])) continue;
-    int64_t x = area->left + at / in->lanes, channel = image % in->blocks * in->lanes + at % in->lanes;
+    int64_t x = area->left + at / in->lanes,
+            channel = image % in->blocks * in->lanes + at % in->lanes;
     footprint taps = footprint_of(job, &area->matrix, area->item, 0, y, x);
     row[at] = (float)blend_footprint(job, &taps, area->item, channel);
   }

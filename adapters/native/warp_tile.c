@@ -104,7 +104,8 @@ static AVX2_INLINE void plan_tile_with(int border, int is_listed, const warp_job
     for (int64_t done = 0; done < area->width; done += VECTOR, next++) {
       __m256d across[2], down[2];
       if (is_listed) {
-        int64_t at = area->item * listing.item_step + pixel_offset(&listing, 0, y, area->left + done);
+        int64_t at =
+            area->item * listing.item_step + pixel_offset(&listing, 0, y, area->left + done);
         read_listing(&listing, at, at_most(area->width - done, VECTOR), across, down);
       }
 #pragma GCC unroll 2

@@ -14,6 +14,7 @@ from ..config.known import KnownRule
 from ..config.selector import Selector
 from ..kernels.program import Description, Program
 from ..model import Case, Precision, Role, Traits, id_text
+from ..operators import OPERATORS
 from ..results.result import Result, Status
 from .compiler import Build
 from .digest import portable_digest
@@ -88,6 +89,13 @@ class Backend:
             f"{lacks} their {keys[0]}",
         )
         return Result(status=Status.UNSUPPORTED, reason=reason, symptom=symptom)
+
+    def unnamed_arguments(self) -> list[str]:
+        """Settings that nearly every kernel of its operators takes, but that `supports` lacks."""
+        named = {key for each in self.claims for key in each.accepted}
+        ops = (op for each in self.claims for op in each.accepted.get("op") or ())
+        settings = {key: each for op in ops for key, each in OPERATORS[op].settings().items()}
+        return [key for key, each in settings.items() if each.is_argument and key not in named]
 
     def suited(self, case: Case) -> Case | None:
         """The case with this backend's own value for a setting that it leaves open."""

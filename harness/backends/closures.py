@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from typing import Any
 
@@ -31,8 +31,11 @@ def script_for(function: Callable[..., Any], operator: str) -> str:
     return f"import pickle\n\n{operator} = pickle.loads({pickled!r})\n"
 
 
-def operator_of(function: Callable[..., Any], written: str | None) -> str:
-    """The commonest operator that fits the function's parameters and name."""
+def operator_of(function: Callable[..., Any], written: str | None, tested: Container[str]) -> str:
+    """The commonest operator that fits the function's parameters and name.
+
+    A later operator's name counts only where it is among those `tested`.
+    """
     if written:
         try:
             return str(Op.read(written))
@@ -42,8 +45,9 @@ def operator_of(function: Callable[..., Any], written: str | None) -> str:
     with suppress(TypeError, ValueError):  # not every callable has a signature
         parameters = inspect.signature(function).parameters.values()
         required = [each.name for each in parameters if each.default is each.empty]
-    fitting = [op for op in FUNCTIONS if len(OPERATORS[op].operands()) + 1 == len(required)]
-    fitting = fitting or [*FUNCTIONS]
+    possible = [op for op in FUNCTIONS if op in tested or not OPERATORS[op].may_be_helper]
+    fitting = [op for op in possible if len(OPERATORS[op].operands()) + 1 == len(required)]
+    fitting = fitting or possible
     name = getattr(function, "__name__", "")
     if name in fitting:
         return name

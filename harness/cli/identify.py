@@ -11,6 +11,7 @@ from ..casefile.writer import yaml_text
 from ..model import Fields, id_text
 from ..probes.entry import entry_for
 from ..probes.identifier import Identifier
+from ..probes.prober import IDENTIFIABLE
 from ..session.examiner import Examiner
 from . import options
 from .request import fleet_of
@@ -21,15 +22,20 @@ _NOT_LISTED = ("op", "asked", "dtype", "known", "extra_roundings", "arithmetic",
 @click.command()
 @click.argument("backend")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option(
+    "--op", "ops", multiple=True, type=click.Choice([*IDENTIFIABLE]), help="Only this operator."
+)
 @options.jobs
 @options.timeout
 @options.config
-def identify_command(backend: str, as_json: bool, **fleet_options: Any) -> None:
+def identify_command(
+    backend: str, as_json: bool, ops: tuple[str, ...], **fleet_options: Any
+) -> None:
     """BACKEND is whatever -b takes. It may ignore its parameters."""
     with fleet_of([backend], **fleet_options) as fleet:
         pool = fleet.only()
         identifier = Identifier(Examiner(pool))
-        found = identifier.identify()
+        found = identifier.identify([*dict.fromkeys(ops)])
     name, obstacle = pool.backend.name, identifier.prober.obstacle
     answers, entry = [each.answer for each in found], entry_for(pool.backend, found)
     if not answers:

@@ -146,7 +146,8 @@ def _near_miss(drawer: Drawer, recipe: Recipe) -> Recipe:
     """One number of its positions changes, so it stays on a shortcut whose test overlooks that."""
     random = drawer.random
     place = random.randrange(random.choice((_TWEAKED_VALUES, _TWEAKED_VALUES, 1 << 12)))
-    return recipe.tweaked(place, random.choice((_SLIGHT, 0.25, 0.5, 1)) * random.choice((1, -1)))
+    # Such a test may also have a tolerance, which a long row outgrows.
+    return recipe.tweaked(place, random.choice((1, -1)) * 2.0 ** -random.randint(0, 13))
 
 
 def _redrawn(drawer: Drawer, recipe: Recipe) -> Recipe:

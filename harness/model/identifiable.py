@@ -31,6 +31,8 @@ class ExactModel(Protocol):
 class Identifiable(Case):
     # The fields in which its probes differ. With none, they differ in their sizes.
     probe_variations: ClassVar[Sequence[Fields]] = ()
+    # Whether a kernel may find each position by adding a step to the one before.
+    may_step: ClassVar[bool] = True
 
     @abstractmethod
     def models(self, inputs: Mapping[str, Array], output: Array) -> Iterator[Model]:

@@ -22,7 +22,7 @@ from ..model import (
     Rounding,
 )
 from .fitting import LOOSEST, Fit
-from .prober import SIZES, Prober
+from .prober import IDENTIFIABLE, SIZES, Prober
 
 _FINEST_STEP, _FINEST_WEIGHT, _LEAST_BIAS = 22, 15, 0.15
 # An antialiased filter has many taps here.
@@ -44,7 +44,8 @@ def arithmetic_probes(prober: Prober, requests: Sequence[Fields]) -> list[Observ
     seen = [each for request in requests for each in prober.probes(request, SIZES)]
     seen += prober.probes(first, _EXACT_RATIOS)
     seen += prober.probes({**first, "input.fill": Fill.CONSTANT}, SIZES[:2])
-    return seen + prober.probes({**first, **contrast}, (*SIZES[4:6], *_STEEP, *_WIDE, *_LONG))
+    long = _LONG if IDENTIFIABLE[first["op"]].may_step else ()
+    return seen + prober.probes({**first, **contrast}, (*SIZES[4:6], *_STEEP, *_WIDE, *long))
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,8 @@ class _Search:
 
     def _likely_steps(self) -> list[int | None]:
         """Beside the loosest weights, a step seems some bits finer than it is."""
+        if not IDENTIFIABLE[self.fits[0].case.op].may_step:
+            return [None]
         steps: list[int | None] = [None, *range(_FINEST_STEP, 7, -1)]
         holding = (
             p for p, bits in enumerate(steps) if self._holds(replace(LOOSEST, step_bits=bits))
@@ -170,10 +173,10 @@ def _storing(dtype: DType, downward: list[Rounding]) -> list[Precision]:
 def in_words(precision: Precision) -> str:
     """Such as "7-bit weights, 16.16 step, truncates"."""
     step, stored = precision.step_bits, precision.between_passes
-    extra = precision.extra_roundings
+    extra, places = precision.extra_roundings, 2 ** (precision.position_bits or 0)
     parts = {
         f"{precision.weight_bits}-bit weights": precision.weight_bits,
-        f"positions in steps of 1/{2 ** (precision.position_bits or 0)}": precision.position_bits,
+        f"positions cut to 1/{places} pixel or snapped to 1/{places // 2}": places > 1,
         "16.16 step" if step == 16 else f"a step with {step} fraction bits": step,
         "float32 arithmetic": precision.float32_arithmetic,
         "rounds between its passes": stored and stored.is_to_nearest,

@@ -63,14 +63,16 @@ def _supports(backend: Backend, found: Sequence[Identity]) -> Iterator[Fields]:
         for each in filter(_keeps_its_mode, found):
             op, mode = each.request["op"], each.request["mode"]
             if selector.accepts("op", op) and selector.accepts("mode", mode):
-                yield (
-                    {"op": op, "mode": mode}
-                    | selector.written(but=("op", "mode"))
-                    | {**_corrections(each)}
-                )
+                written = selector.written(but=("op", "mode"))
+                had = written if backend.entry.supports else _any_argument(op)
+                yield {"op": op, "mode": mode, **had, **_corrections(each)}
         named = selector.accepted.get("op") or backend.description.operators
         if others := [op for op in named if op not in probed]:
             yield {"op": others} | selector.written(but=("op",))
+
+
+def _any_argument(op: str) -> Fields:
+    return {key: "any" for key, each in OPERATORS[op].settings().items() if each.is_argument}
 
 
 def _joined(mappings: Iterable[Fields], key: str) -> list[Fields]:

@@ -1,6 +1,6 @@
 """Finds out what a black box really computes, whatever it was asked for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import TypedDict
@@ -53,12 +53,12 @@ class Identifier:
     def __init__(self, examiner: Examiner) -> None:
         self.prober = Prober(examiner)
 
-    def identify(self) -> list[Identity]:
-        """One for each mode that the backend accepts."""
+    def identify(self, ops: Sequence[str] = ()) -> list[Identity]:
+        """One for each mode that the backend accepts, of these operators or else of all."""
         found: list[Identity] = []
         modes = sorted(Mode, key=lambda mode: mode is not Mode.LINEAR)
-        for (op, operator), mode in product(IDENTIFIABLE.items(), modes):
-            if any(each.request["op"] == operator.forward for each in found):
+        for op, mode in product(ops or IDENTIFIABLE, modes):
+            if any(each.request["op"] == IDENTIFIABLE[op].forward for each in found):
                 continue  # a gradient has the conventions of its forward operator
             if requests := self.prober.accepted({"op": op, "mode": mode}, SAMPLE_DTYPES):
                 found.append(self._identity(requests[0]))

@@ -81,6 +81,11 @@ class Examiner:
         )
         if recorded and name not in recorded and not self.patient:
             yield f"the baseline has no entry for {name}, only for {listed(recorded)}"
+        if unnamed := self.backend.unnamed_arguments():
+            held = (
+                f"{name} gets only the default {listed(unnamed)}, which its `supports` leaves out"
+            )
+            yield f"{held}; write `{unnamed[0]}: any`, or the one value that it takes"
         if state := self.backend.description.float_state:
             yield f"loading {name} leaves {state} in its process; its cases ran without that"
         if self.pool.trouble_at_exit:

@@ -16,6 +16,7 @@ class GridSample(Gridded, Identifiable):
     op = "grid_sample"
     spellings = ("grid_sampler",)
     share = 2
+    may_step = False
 
     output: Tensor = resized_image(partial(size_from, "grid"))
     grid: Tensor = positions_operand("grid")

@@ -43,8 +43,11 @@ def _special(random: Random, source: Shape, result: Shape) -> Array:
         matrix[row, 2] = _offset(random, length, reaches.clip(None, 0).sum(), reaches.clip(0).sum())
     if random.random() < 0.2:  # a crop, a flip or a turn that copies pixels
         matrix[:2, 2] = np.rint(matrix[:2, 2])
-    if random.random() < 0.15:
-        matrix[random.randrange(2), random.randrange(2)] += random.choice(_SHEARS)
+    if random.random() < 0.2:
+        slight = random.choice((1, -1)) * 2.0 ** -random.randint(7, 14)
+        matrix[random.randrange(2), random.randrange(2)] += random.choice(
+            (slight, random.choice(_SHEARS))
+        )
     kind = random.random()
     if kind < 0.05:
         matrix[2, 2] = random.choice((2, 0.5, -1, 1 + 2**-7))

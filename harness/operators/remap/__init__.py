@@ -16,6 +16,7 @@ class Remap(Mapped, Identifiable):
     op = "remap"
     share = 2
     listing = "map"
+    may_step = False
 
     output: Tensor = resized_image(partial(size_from, listing))
     map: Tensor = positions_operand(listing)

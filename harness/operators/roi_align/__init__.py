@@ -1,6 +1,6 @@
 """The roi_align operator, which pools each of some boxes into a small image."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -9,7 +9,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ...base import FieldError, counted
+from ...base import FieldError
+from ...base import counted as counted
 from ...model import (
     SPACE,
     Array,
@@ -27,13 +28,12 @@ from ...model import (
     Trait,
     choice_rivals,
     convention,
-    extent_of,
     field_rival,
     input_operand,
     output_operand,
-    shape_of,
 )
-from ...model.shapes import shape_of_data, source_of, written_shape
+from ...model import extent_of as extent_of
+from ...model import shape_of as shape_of
 from ...model.tiling import TILE_ELEMENTS, areas, plane_groups
 from ..sampling.axis import Coordinates
 from ..sampling.image import ImageCase
@@ -42,46 +42,17 @@ from ..sampling.slack import FLOAT32_UNIT, DataRange, unit_roundoff
 from ..warping.case import POSITION_DTYPES, decoded
 from .bins import Side, is_short
 from .boxes import BoxFill, box_data
+from .misreadings import box_rivals, shifted_boxes
 from .pooling import Pooling
 from .reference import BoxReference
+from .shapes import pooled_shape
 
 _COORDINATES = (Coordinates.HALF_PIXEL, Coordinates.ASYMMETRIC)
 _FINITE_FILLS = tuple(fill for fill in BoxFill if fill is not BoxFill.NON_FINITE)
-_USUAL_BOXES, _DRAWN_BOXES = 6, (1, 1, 2, 2, 3, 3, 4, 5, 5, 8, 9, 17, 33, 70, 300)
+_DRAWN_BOXES = (1, 1, 2, 2, 3, 3, 4, 5, 5, 8, 9, 17, 33, 70, 300)
 # A drawn case has fewer boxes where they would take more samples than this.
 _DRAWN_SAMPLES = 40_000
 _MOST_SAMPLES = 1 << 26
-
-
-def _written_boxes(fields: Fields) -> int | None:
-    key, given = source_of("rois", fields)
-    if shape := fields.get("rois.shape"):
-        key = "rois.shape"
-    elif given:
-        shape = given.array.shape if given.array.ndim > 1 else (-(-given.array.size // 5), 5)
-    else:
-        return None
-    if len(shape) != 2 or shape[1] != 5:
-        form = "[K, 5], with image, x1, y1, x2 and y2 in each row"
-        raise FieldError(key, f"rois has shape {list(shape)}, but it must be {form}")
-    return int(shape[0])
-
-
-def _pooled_shape(fields: Fields, built: Mapping[str, Tensor]) -> Shape:
-    source, axes, boxes = built["input"].extent, built["input"].axes, _written_boxes(fields)
-    like = extent_of((boxes or _USUAL_BOXES, source.c), "nc")
-    size = fields.get("size")
-    shape = written_shape("output", fields, like) or (not size and shape_of_data("output", fields))
-    if not shape:
-        if not size:
-            raise FieldError("size", "roi_align needs size or output.shape")
-        return shape_of((like.n, like.c, *size), axes)
-    result = extent_of(shape, axes)
-    if result != (boxes or result.n, source.c, *(size or result.size)):
-        needs = f"an item for each box, the input's {counted(source.c, 'channel')}"
-        problem = f"output.shape {list(shape)} must have {needs} and any size that is written"
-        raise FieldError("output.shape", problem)
-    return shape
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,7 +67,7 @@ class RoiAlign(ImageCase, Identifiable):
     }
     quirks = ("wraps",)
 
-    output: Tensor = output_operand(_pooled_shape, free_axes="n" + SPACE)
+    output: Tensor = output_operand(pooled_shape, free_axes="n" + SPACE)
     rois: Tensor = input_operand(
         lambda fields, built: (built["output"].extent.n, 5),
         keys=("shape", "strides", "dtype", "fill", "values", "file"),
@@ -141,6 +112,10 @@ class RoiAlign(ImageCase, Identifiable):
     # Only rivals set these.
     least_side: float | None = None
     phase: float = 0.5
+
+    @property
+    def _is_offset(self) -> bool:
+        return self.coordinates is Coordinates.HALF_PIXEL
 
     def generate(self, operand: str) -> Array:
         if operand != "rois":
@@ -198,7 +173,7 @@ class RoiAlign(ImageCase, Identifiable):
 
     def _sides(self, corners: Array, precision: Precision) -> list[Side]:
         """Down, and across."""
-        is_offset, scale = self.coordinates is Coordinates.HALF_PIXEL, self.spatial_scale
+        is_offset, scale = self._is_offset, self.spatial_scale
         least = self.least_side or (-np.inf if is_offset else 1)
         starts, ends = (corners * scale - is_offset / 2).reshape(2, 2)[:, ::-1]
         # The scale is a float32 in most kernels, so only one that float32 holds counts in full.
@@ -214,52 +189,31 @@ class RoiAlign(ImageCase, Identifiable):
         adaptive = max(prod(self.input.extent.size) // prod(self.output.extent.size) // 4, 1)
         return 4 * self.output.size * (self.sampling_ratio**2 or adaptive)
 
-    def _misreading(self, name: str, deed: str, change: Callable[[Array], Array]) -> Rival:
-        misreads = {"rois": lambda stored: change(decoded(stored, self.rois.dtype))}
-        return Rival("rois", name, deed, misreads=misreads)
-
     def shifted(self, pixels: float) -> Rival:
-        shift = np.array([0, 1, 0, 1, 0]) * pixels / self.spatial_scale
-        return self._misreading("shifted", "shifts its positions", shift.__add__)
+        return shifted_boxes(self.rois.dtype, pixels / self.spatial_scale)
 
     def rivals(self) -> Iterator[Rival]:
-        is_offset, scale = self.coordinates is Coordinates.HALF_PIXEL, self.spatial_scale
-        deed = (
-            "leaves out the half-pixel offset" if is_offset else "takes half a pixel from each box"
-        )
-        yield field_rival(deed, is_choice=True, coordinates=_COORDINATES[is_offset])
+        if self._is_offset:
+            deed = "leaves out the half-pixel offset"
+            least = "makes every box at least a pixel long", {"least_side": 1.0}
+        else:
+            deed = "takes half a pixel from each box"
+            least = "lets a box be shorter than a pixel", {"least_side": -np.inf}
+        yield field_rival(deed, is_choice=True, coordinates=_COORDINATES[self._is_offset])
         yield from choice_rivals("pooling", self.pooling, Pooling, "pools by {}")
-        yield from choice_rivals(
-            "sampling_ratio", self.sampling_ratio, (0, 1, 2), "uses sampling_ratio {}"
-        )
-        if scale != 1:
+        deed = "uses sampling_ratio {}"
+        yield from choice_rivals("sampling_ratio", self.sampling_ratio, (0, 1, 2), deed)
+        if self.spatial_scale != 1:
             yield field_rival("ignores spatial_scale", spatial_scale=1.0)
-        deed = (
-            "makes every box at least a pixel long"
-            if is_offset
-            else "lets a box be shorter than a pixel"
-        )
-        yield Rival("sides", "least", deed, {"least_side": 1 if is_offset else -np.inf})
-        yield Rival(
-            "samples", "phase", "samples at the start of each cell, not its middle", {"phase": 0}
-        )
+        yield Rival("sides", "least", *least)
+        deed = "samples at the start of each cell, not its middle"
+        yield Rival("samples", "phase", deed, {"phase": 0})
         yield from self._box_rivals()
         yield from arithmetic_rivals(self)
         yield from addressing_rivals(self)
 
     def _box_rivals(self) -> Iterator[Rival]:
-        rival, scale, corners = self._misreading, self.spatial_scale, np.array([0, 1, 1, 1, 1])
-        yield rival("swapped", "swaps the axes, taking y before x", lambda b: b[:, [0, 2, 1, 4, 3]])
-        yield rival("first", "reads every box from the first image", lambda b: b * corners)
-        deed = "counts the end of a box as a further pixel"
-        yield rival("inclusive", deed, lambda b: b + np.array([0, 0, 0, 1, 1]) / scale)
-        deed = "rounds a box to whole pixels"
-        yield rival(
-            "rounded", deed, lambda b: np.where(corners, np.floor(b * scale + 0.5) / scale, b)
-        )
-        if self.coordinates is Coordinates.HALF_PIXEL:
-            deed = "takes the half pixel from a box before it applies spatial_scale"
-            yield rival("early", deed, lambda b: b + corners * (0.5 / scale - 0.5))
+        return box_rivals(self.rois.dtype, self.spatial_scale, self._is_offset)
 
     def models(self, inputs: Mapping[str, Array], output: Array) -> Iterator[Model]:
         misreadings = [[], *([rival] for rival in self._box_rivals())]
