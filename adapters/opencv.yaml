@@ -55,6 +55,12 @@ known:
     as: {scale: null}
     example: {mode: nearest, coordinates: half_pixel, scale: [1, 0.6], input: {values: [[0, 1, 2, 3, 4, 5, 6]]}}
 
+  - reason: INTER_LINEAR_EXACT keeps only 16 bits of a weight for 16-bit pixels
+    features: exact
+    when: {op: resize, mode: linear, dtype: *words}
+    as: {weight_bits: 16}
+    example: {dtype: uint16, input: {values: [[0, 63397]]}, size: [1, 21]}
+
   - reason: INTER_NEAREST reads 2 bytes before the image when it widens 2-byte pixels over 8 times
     when:
       - &wide {op: resize, mode: nearest, coordinates: asymmetric, width_ratio: {above: 8}, dtype: [float16, uint16, int16], layout: NCHW}
@@ -146,7 +152,7 @@ known:
     as: {position_bits: 5}
 
   - &affine-overflow
-    reason: those terms overflow on positions beyond 2^21
+    reason: warpAffine's terms of 10 fraction bits overflow on positions beyond 2^21
     versions: "<5"
     when: {op: warp_affine, position: &beyond-21-bits {above: 2e6}}
     at: {position: *beyond-21-bits}

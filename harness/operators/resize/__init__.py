@@ -114,7 +114,8 @@ class Resize(Cropping, Resampling):
 
         traits = super().pixel_traits(inputs, region)
         for name, holds in (("on_boundary", is_on_boundary), ("taps_before", has_taps_before)):
-            traits[name] = reduce(or_, np.ix_(*map(holds, self.axes, region[3:])))
+            masks = enumerate(map(holds, self.axes, region[3:]))
+            traits[name] = reduce(or_, (along(mask, axis, len(self.axes)) for axis, mask in masks))
         return traits
 
     def slack(self, tile: Tile, source: Source, precision: Precision) -> Amount:
