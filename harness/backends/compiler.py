@@ -1,4 +1,4 @@
-"""Builds sources into a shared library. Objects are cached by all that the compiler reads."""
+"""Builds sources into a library or a program. Objects are cached by all that the compiler reads."""
 
 import os
 import re
@@ -11,12 +11,13 @@ from pathlib import Path
 
 from ..base import cache_folder
 from ..kernels.abi import INCLUDE_DIR
-from .flags import expanded, located, named_files, named_libraries
+from .flags import expanded, located, named_files, named_libraries, target_flags
 from .inputs import Inputs, digest_of, inputs_of, is_own, listing_flags
 from .nvcc import Nvcc
 from .toolchain import CPP, CUDA, C, Language, Toolchain
 
 LANGUAGES = {".c": C, ".cc": CPP, ".cpp": CPP, ".cxx": CPP, ".cu": CUDA}
+_SERVER = INCLUDE_DIR.parent / "kernels" / "server.c"
 
 
 @dataclass(frozen=True)
@@ -28,15 +29,21 @@ class Build:
     cflags: Sequence[str]
     ldflags: Sequence[str]
     env: Mapping[str, str]
+    # With these, it is a program that serves those functions, and no library.
+    served: Sequence[str] = ()
     # What each source read when it was last built.
     _read: dict[Path, Inputs] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def library(self) -> Path:
         """Always links, which is quick, and sees every library that the flags lead to."""
         objects = self.objects()
-        linker = next(language for language in (CUDA, CPP, C) if language in self._languages)
+        if self.served:
+            listed = " ".join(f"X({name})" for name in self.served)
+            objects.append(self.runtime(_SERVER, f"-DSYMBOLS={listed}"))
+        linker = next((language for language in (CUDA, CPP) if language in self._languages), C)
         ldflags = self._flags_for(linker, self.ldflags)
-        command = [*self._command(linker), "-shared", *map(str, objects), *ldflags, "-lm"]
+        kind = [] if self.served else ["-shared"]
+        command = [*self._command(linker), *kind, *map(str, objects), *ldflags, "-lm"]
         if linker is CUDA:
             # Temporary names in its stub's debug data would make a new library each run.
             command = ["-g0" if word == "-g" else word for word in command]
@@ -44,7 +51,12 @@ class Build:
         with tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
             linked = Path(scratch, "kernel.so")
             self._tools.run([*command, "-o", str(linked)], "the kernel does not link")
-            return linked.replace(cache_folder() / f"{digest_of(linked)}.so")
+            return linked.replace(cache_folder() / (digest_of(linked) + ".so" * (not self.served)))
+
+    def runtime(self, source: Path, *flags: str) -> Path:
+        """The object of a source of kernelgate's own, for this build's target."""
+        cflags = [*target_flags(self._flags_for(C, self.cflags)), "-w", *flags]
+        return Build([source], self.folder, cflags, [], self.env).objects()[0]
 
     def objects(self) -> list[Path]:
         compilers = {language: self._command(language) for language in self._languages}
@@ -89,7 +101,8 @@ class Build:
         cflags, ldflags = self.expanded(self.cflags), self.expanded(self.ldflags)
         includes = [f"-I{under(Path(flag[2:]))}" for flag in cflags if flag.startswith("-I/")]
         sources = [*map(under, self.sources)]
-        return Build(sources, under(self.folder), [*includes, *cflags], ldflags, self.env)
+        cflags = [*includes, *cflags]
+        return Build(sources, under(self.folder), cflags, ldflags, self.env, self.served)
 
     def _object(self, source: Path, command: list[str]) -> Path:
         def inputs() -> Inputs:

@@ -4,11 +4,14 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from ..base import InputError
 
 SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
+_TARGET_PAIRS = ("-target", "--sysroot", "-isysroot", "-B", "-mllvm")
+_TARGET_FLAG = re.compile(r"-m|-B|--(target|sysroot|gcc-toolchain)=")
 
 
 def expanded(flags: Iterable[str], folder: Path, opened: Sequence[Path] = ()) -> Iterator[str]:
@@ -60,3 +63,10 @@ def located(folder: Path, name: str) -> Path:
 def is_readable(path: Path) -> bool:
     # Asked first, because is_file raises for a long word that was never meant as a path.
     return os.access(path, os.R_OK) and path.is_file()
+
+
+def target_flags(flags: Sequence[str]) -> Iterator[str]:
+    """Those that choose the processor and its system, which every object must share."""
+    for before, flag in pairwise(["", *flags]):
+        if before in _TARGET_PAIRS or flag in _TARGET_PAIRS or _TARGET_FLAG.match(flag):
+            yield flag

@@ -1,6 +1,7 @@
 """Finds ibilinear microkernels among a library's symbols."""
 
 import re
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -37,16 +38,25 @@ def is_glob(pattern: str) -> bool:
     return any(character in pattern for character in "*?[")
 
 
-def exported_functions(library: Path, pattern: str) -> list[str]:
+def exported_functions(files: Iterable[Path], pattern: str) -> list[str]:
+    """Of libraries, or of objects."""
+    return sorted(
+        {name for file in files for name in _exported(file) if fnmatchcase(name, pattern)}
+    )
+
+
+def _exported(path: Path) -> list[str]:
     from elftools.common.exceptions import ELFError
     from elftools.elf.elffile import ELFFile
     from elftools.elf.sections import SymbolTableSection
 
     try:
-        with library.open("rb") as file:
-            table = ELFFile(file).get_section_by_name(".dynsym")
+        with path.open("rb") as file:
+            table = ELFFile(file).get_section_by_name(
+                ".symtab" if path.suffix == ".o" else ".dynsym"
+            )
             symbols = list(table.iter_symbols()) if isinstance(table, SymbolTableSection) else []
     except ELFError as error:
-        raise InputError(f"{library} is not an ELF shared library ({error})") from None
-    defined = (symbol.name for symbol in symbols if symbol["st_shndx"] != "SHN_UNDEF")
-    return sorted({name for name in defined if fnmatchcase(name, pattern)})
+        raise InputError(f"{path} is not an ELF shared library ({error})") from None
+    public = (symbol for symbol in symbols if symbol["st_info"]["bind"] != "STB_LOCAL")
+    return [symbol.name for symbol in public if symbol["st_shndx"] != "SHN_UNDEF"]

@@ -13,10 +13,12 @@ from pathlib import Path
 from ..base import Absent, InputError, Unavailable, printable, suggest, within
 from ..config.entry import Entry
 from ..config.project import Project, read_model
-from ..kernels.program import Program
+from ..kernels.abi import HEADER_SYMBOLS
+from ..kernels.program import Program, Runner
 from .backend import Backend
 from .compiler import LANGUAGES, Build
 from .microkernels import exported_functions, form_in_name, form_of, is_glob
+from .targets import compiler_variables, refuse_foreign, runner_of
 
 DEFAULT_BACKENDS = ("opencv", "torch", "onnxruntime", "native")
 
@@ -59,6 +61,9 @@ class _Resolver:
         self._name, self._argument, self._entry, self._folder = name, argument, entry, folder
         self._files: list[Path] = []
         self._build: Build | None = None
+        self._runner: Runner | None = None
+        # The files whose symbols a glob is matched against.
+        self._exporters: list[Path] = []
 
     def backends(self) -> list[Backend]:
         if self._entry.sources:
@@ -101,7 +106,8 @@ class _Resolver:
         name = self._name or _LIBRARY.sub(".so", paths[0].name).rpartition(".")[0]
         if len(paths) == 1 and paths[0].suffix == ".py" and not symbols:
             return [self._python(name, Program(script=str(paths[0].absolute())))]
-        library, listed = self._library(paths), self._entry.microkernels
+        listed = self._entry.microkernels
+        library = self._library(paths, [*symbols, *listed])
         if symbols:
             first, *others = dict.fromkeys([*symbols, *listed])
             further = (self._microkernel_backends(library, each, each) for each in others)
@@ -115,25 +121,45 @@ class _Resolver:
         return [self._backend(name, self._entry, program), *own]
 
     def _python(self, name: str, program: Program) -> Backend:
-        if self._entry.microkernels:
-            raise InputError(f"backend {name} is Python, so it cannot have `microkernels`")
+        for key in ("microkernels", "cc", "runner"):
+            if getattr(self._entry, key):
+                raise InputError(f"backend {name} is Python, so it cannot have `{key}`")
         return self._backend(name, self._entry, program)
 
-    def _library(self, paths: list[Path]) -> Path:
-        if len(paths) == 1 and _LIBRARY.search(paths[0].name):
-            return paths[0].absolute()
-        for path in paths:
+    def _library(self, paths: list[Path], patterns: list[str]) -> Path:
+        """Behind a runner it is a program, with the microkernels that `patterns` match."""
+        entry, is_built = self._entry, len(paths) == 1 and _LIBRARY.search(paths[0].name)
+        for path in [] if is_built else paths:
             if path.suffix.lower() not in LANGUAGES:
                 kinds = f"{', '.join(LANGUAGES)} sources, one .so or one .py"
                 raise InputError(f"{path}: a kernel is {kinds}")
-        entry = self._entry
-        self._build = Build(paths, self._folder, entry.cflags, entry.ldflags, entry.env)
-        return self._build.library()
+        env = entry.env | compiler_variables(entry, self._folder)
+        self._runner = runner_of(entry, self._folder)
+        build = Build([] if is_built else paths, self._folder, entry.cflags, entry.ldflags, env)
+        if self._runner:
+            build = self._serving(build, paths[0].absolute() if is_built else None, patterns)
+        self._build = None if is_built else build
+        library = paths[0].absolute() if is_built and not self._runner else build.library()
+        if not self._runner:
+            refuse_foreign(library)
+            self._exporters = [library]
+        return library
+
+    def _serving(self, build: Build, library: Path | None, patterns: list[str]) -> Build:
+        if self._entry.device == "cuda" or any(path.suffix == ".cu" for path in build.sources):
+            raise InputError("a CUDA kernel cannot have a `runner`")
+        if library:
+            linked = ["-Wl,--no-as-needed", str(library), f"-Wl,-rpath,{library.parent}"]
+            build = replace(build, ldflags=[*linked, *build.ldflags])
+        self._exporters = [library] if library else build.objects()
+        found = (name for each in patterns for name in exported_functions(self._exporters, each))
+        named = filter(str.isidentifier, (*HEADER_SYMBOLS.values(), *patterns, *found))
+        return replace(build, served=[*dict.fromkeys(named)])
 
     def _microkernel_backends(self, library: Path, pattern: str, name: str) -> list[Backend]:
         if not is_glob(pattern):
             return [self._microkernel(name or pattern, library, pattern)]
-        symbols = exported_functions(library, pattern)
+        symbols = exported_functions(self._exporters, pattern)
         if not symbols:
             hint = "hidden symbols cannot be loaded"
             raise Absent(f"no exported symbol matches {pattern}; {hint}")
@@ -155,6 +181,7 @@ class _Resolver:
     def _backend(self, name: str, entry: Entry, program: Program) -> Backend:
         program = replace(
             program,
+            runner=self._runner,
             options=entry.options,
             device=entry.device or program.device,
             overread=entry.overread or 0,

@@ -1,5 +1,6 @@
 """Finds and runs the compilers."""
 
+import re
 import shlex
 import shutil
 import subprocess
@@ -37,7 +38,7 @@ class Toolchain:
                 return [found, *chosen[1:]]
         if chosen:
             problem = f"{language.variable} names the compiler {chosen[0]}, which was not found"
-            raise Absent(problem)
+            raise Absent(problem + _cross_remedy(chosen[0]))
         remedy = f"{language.remedy}, or set {language.variable}"
         raise Absent(f"no {language.name} compiler was found; {remedy}")
 
@@ -69,3 +70,10 @@ class Toolchain:
             )
         except OSError as error:
             return subprocess.CompletedProcess(command, 127, f"{command[0]}: {error.strerror}")
+
+
+def _cross_remedy(compiler: str) -> str:
+    if not (match := re.fullmatch(r"(\w+-linux-\w+)-(gcc|g\+\+)(-\d+|)", compiler)):
+        return ""
+    triple = match[1].replace("_", "-")
+    return f"; on Debian or Ubuntu, install {match[2]}{match[3]}-{triple} with what it recommends"

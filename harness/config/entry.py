@@ -36,6 +36,9 @@ class Entry(Strict):
     sources: Many[str] = Field(default_factory=list)
     cflags: Annotated[list[str], BeforeValidator(_flags)] = Field(default_factory=list)
     ldflags: Annotated[list[str], BeforeValidator(_flags)] = Field(default_factory=list)
+    cc: Annotated[list[str], BeforeValidator(_flags)] = Field(default_factory=list)
+    runner: Annotated[list[str], BeforeValidator(_flags)] = Field(default_factory=list)
+    remote_dir: str | None = None
     microkernels: Many[str] = Field(default_factory=list)
     python: str | None = None
     env: Annotated[dict[str, str], BeforeValidator(_or_empty)] = Field(default_factory=dict)
@@ -63,6 +66,8 @@ class Entry(Strict):
     def _has_one_origin(self) -> Self:
         if self.use and self.sources:
             raise ValueError("write either 'use' or 'sources', not both")
+        if self.remote_dir and not self.runner:
+            raise ValueError("'remote_dir' needs a 'runner', such as ssh")
         return self
 
     def over(self, declared: "Entry") -> "Entry":

@@ -17,8 +17,8 @@ Line: TypeAlias = tuple[Path, int]
 # For each line that has code: the sites, any one of which shows that it ran.
 LineMap: TypeAlias = dict[Line, set[int]]
 
-# From the place that a call's relocation patches to its return address, on x86-64 and on ARM.
-_CALL_REST = 4
+# From the place that a call's relocation patches to its return address.
+_CALL_REST, _RISCV_CALL_REST = 4, 8
 _NEVER_TRACED = ("setup", "teardown")
 
 
@@ -49,9 +49,11 @@ def compiled_lines(library: Path, files: Sequence[Path]) -> LineMap:
     """From the line table of a library that was linked with its relocations kept."""
     from elftools.elf.elffile import ELFFile
 
-    own, lines = {file.resolve(): file for file in files}, defaultdict(set)
+    own = {file.resolve(): file for file in files}
+    lines: LineMap = defaultdict(set)
     with library.open("rb") as stream:
         elf: Any = ELFFile(stream)
+        base = next(elf.iter_segments("PT_LOAD"))["p_vaddr"]  # not 0 in a static program
         sites, functions = _sites_and_functions(elf)
         for file, line, start, stop in _rows(elf.get_dwarf_info(relocate_dwarf_sections=False)):
             if file not in own:
@@ -62,7 +64,7 @@ def compiled_lines(library: Path, files: Sequence[Path]) -> LineMap:
                     not first or sites[first - 1] <= functions[bisect_right(functions, start) - 1]
                 )
                 first, last = (first, first + 1) if is_prologue else (first - 1, first)
-            lines[own[file], line].update(sites[first:last])
+            lines[own[file], line].update(site - base for site in sites[first:last])
     return {line: sites_of_line for line, sites_of_line in lines.items() if sites_of_line}
 
 
@@ -72,10 +74,12 @@ def _sites_and_functions(elf: Any) -> tuple[list[int], list[int]]:
         each["st_value"] for each in symbols if each["st_info"]["type"] == "STT_FUNC"
     )
     [callback] = (n for n, each in enumerate(symbols) if each.name == "__sanitizer_cov_trace_pc")
-    calls = elf.get_section_by_name(".rela.text").iter_relocations()
-    return sorted(
-        each["r_offset"] + _CALL_REST for each in calls if each["r_info_sym"] == callback
-    ), functions
+    section = elf.get_section_by_name(".rela.text") or elf.get_section_by_name(".rel.text")
+    calls = (
+        each["r_offset"] for each in section.iter_relocations() if each["r_info_sym"] == callback
+    )
+    rest = _RISCV_CALL_REST if elf["e_machine"] == "EM_RISCV" else _CALL_REST
+    return sorted(call + rest for call in calls), functions
 
 
 def _rows(dwarf: Any) -> Iterator[tuple[Path, int, int, int]]:

@@ -14,13 +14,14 @@ import numpy as np
 
 from ..base import Unsupported
 from ..kernels.program import KernelError
+from ..kernels.remote import RemoteKernels
 from ..kernels.trials import FIRST
 from ..model import Array, Case
 from ..processes.worker import Worker
 
 # As in tracer.c. A feature is site * KINDS + kind, and kind 0 says that a block or a line ran.
 KINDS = 4
-_MOST_SITES = 1 << 16
+TAKE_TRACE, _MOST_SITES, _RECORD = "kernelgate_take_trace", 1 << 16, np.dtype((np.int64, 4))
 # A Python site is file * LINES + line.
 LINES = 1 << 20
 _SMALLEST_CONSTANT, _LARGEST_CONSTANT = 3, 1 << 24
@@ -57,9 +58,8 @@ class TraceTask:
 
         if self.scripts:
             return _python_trace(declines, self.scripts)
-        library = str(worker.program.library)
-        worker.own_last_words = lambda: Faulted.after(_compiled_trace(library, is_declined=False))
-        return _compiled_trace(library, is_declined=declines())
+        worker.own_last_words = lambda: Faulted.after(_compiled_trace(worker, is_declined=False))
+        return _compiled_trace(worker, is_declined=declines())
 
 
 class Faulted(KernelError):
@@ -76,12 +76,19 @@ class Faulted(KernelError):
 
 @cache
 def _tracer(library: str) -> tuple[Any, Array]:
-    return ctypes.CDLL(library).kernelgate_take_trace, np.empty((_MOST_SITES, 4), np.int64)
+    return ctypes.CDLL(library)[TAKE_TRACE], np.empty(_MOST_SITES, _RECORD)
 
 
-def _compiled_trace(library: str, *, is_declined: bool) -> Trace:
-    take, records = _tracer(library)
-    taken = records[: take(ctypes.c_void_p(records.ctypes.data))]
+def _taken_records(worker: Worker) -> Array:
+    if isinstance(worker.kernels, RemoteKernels):
+        data = worker.kernels.records(TAKE_TRACE, _MOST_SITES, _RECORD.itemsize)
+        return np.frombuffer(data, _RECORD)
+    take, records = _tracer(worker.program.library)
+    return records[: take(ctypes.c_void_p(records.ctypes.data))]
+
+
+def _compiled_trace(worker: Worker, *, is_declined: bool) -> Trace:
+    taken = _taken_records(worker)
     sites, kinds, seen, constants = taken.T
     features = [sites[kinds >> kind & 1 == 1] * KINDS + kind for kind in range(KINDS)]
     telling = (seen > 0) & (constants >= _SMALLEST_CONSTANT) & (constants <= _LARGEST_CONSTANT)

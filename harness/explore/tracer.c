@@ -7,7 +7,12 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 #define HIDDEN __attribute__((visibility("hidden")))
-#define SITE ((uintptr_t)__builtin_return_address(0) - (uintptr_t)&__ehdr_start)
+#ifdef __arm__ /* the lowest bit only says that the caller is Thumb code */
+#define RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0) & ~1u)
+#else
+#define RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0))
+#endif
+#define SITE (RETURN_ADDRESS - (uintptr_t)&__ehdr_start)
 
 extern HIDDEN const char __ehdr_start;
 

@@ -14,7 +14,7 @@ from ..processes.batching import batches
 from ..processes.messages import Ending
 from ..processes.pool import Pool
 from .lines import LineMap, compiled_lines, python_lines
-from .trace_task import Faulted, Trace, TraceTask
+from .trace_task import TAKE_TRACE, Faulted, Trace, TraceTask
 
 _RUNTIME = Path(__file__).with_name("tracer.c")
 _PLAIN = ("-gdwarf-4", "-w", "-fno-lto", "-U_FORTIFY_SOURCE", "-fno-sanitize=all")
@@ -59,7 +59,7 @@ class Tracer:
 def tracer_for(backend: Backend, jobs: int, timeout: float) -> Tracer | None:
     """None without source. Raises InputError if the source cannot be instrumented."""
     program, timeout = backend.program, min(timeout, _SECONDS_PER_CALL)
-    if not program.is_local:
+    if not program.has_guard_pages:
         return None
     if program.script:
         scripts = [file.absolute() for file in backend.own_files()]
@@ -85,9 +85,11 @@ def with_flags(build: Build, cflags: Sequence[str], ldflags: Sequence[str] = ())
 
 
 def _instrumented(build: Build) -> Path:
-    runtime = Build([_RUNTIME], _RUNTIME.parent, ["-w"], [], build.env).objects()
     # clang leaves out the blocks that others imply, unless it is told not to.
     coverage = _COVERAGE + (",no-prune" if build.is_clang() else "")
-    ldflags = [*map(str, runtime), "-Wl,--emit-relocs"]
+    ldflags = [str(build.runtime(_RUNTIME)), "-Wl,--emit-relocs"]
+    if build.served:  # a linker for RISC-V would shorten some calls and not others
+        build = replace(build, served=[*build.served, TAKE_TRACE])
+        ldflags.append("-Wl,--no-relax")
     # Unoptimised, so that every comparison and every line is still there.
     return with_flags(build, ["-O0", coverage], ldflags).library()

@@ -3,33 +3,53 @@
 import ctypes
 import re
 from ctypes import c_double, c_int32, c_int64, c_uint32, c_void_p
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..base import Unsupported
 from ..model import Quant, Tensor, Word
-from ..operators import SETTINGS
+from ..operators import FUNCTIONS, SETTINGS
 from .params import Params
+from .program import KernelError
 
 INCLUDE_DIR = Path(__file__).parent.parent / "include"
 
 _HEADER = re.sub(r"/\*.*?\*/", "", (INCLUDE_DIR / "kernelgate.h").read_text(), flags=re.DOTALL)
 _TYPES = {"int32_t": c_int32, "uint32_t": c_uint32, "int64_t": c_int64, "double": c_double}
 CONSTANTS = {name: int(text, 0) for name, text in re.findall(r"(KG_\w+)[ =]+(\d\w*)", _HEADER)}
+HEADER_SYMBOLS = {op: f"kg_{op}" for op in FUNCTIONS}
+_OWN_POINTER = ctypes.sizeof(c_void_p)
 
 
-def _struct(name: str) -> type[ctypes.Structure]:
+def _struct(name: str, pointer_type: Any) -> type[ctypes.Structure]:
     [body] = re.findall(rf"typedef struct {{([^}}]*)}} {name};", _HEADER)
     members = []
     for kind, declarators in re.findall(r"(?:const )?(\w+) ([^;]+);", body):
         for pointer, member, length in re.findall(r"(\*?)(\w+)(?:\[(\w+)\])?", declarators):
-            element: Any = c_void_p if pointer else _TYPES[kind]
+            element: Any = pointer_type if pointer else _TYPES[kind]
             count = length and (CONSTANTS.get(length) or int(length))
             members.append((member, element * count if count else element))
     return type(name, (ctypes.Structure,), {"_fields_": members})
 
 
-CTensor, CParams = _struct("kg_tensor"), _struct("kg_params")
+class Structs(NamedTuple):
+    tensor: type[ctypes.Structure]
+    params: type[ctypes.Structure]
+
+    @property
+    def sizes(self) -> list[int]:
+        return [*map(ctypes.sizeof, self)]
+
+
+@cache
+def structs(pointer_bytes: int) -> Structs:
+    """For this machine, or for a target of 32 bits."""
+    pointer_type = c_void_p if pointer_bytes == _OWN_POINTER else c_uint32
+    return Structs(_struct("kg_tensor", pointer_type), _struct("kg_params", pointer_type))
+
+
+CTensor, CParams = structs(_OWN_POINTER)
 # The members of kg_params that get each setting.
 _NAMED = {key: setting.c_members or (key,) for key, setting in SETTINGS.items()}
 _MEMBERS = {key: members for key, members in _NAMED.items() if hasattr(CParams, members[-1])}
@@ -41,9 +61,11 @@ def _code(word: Word) -> int:
     return CONSTANTS[word.c_name]
 
 
-def c_tensor(tensor: Tensor, address: int, quant: Quant, device: str) -> ctypes.Structure:
+def c_tensor(
+    tensor: Tensor, address: int, quant: Quant, device: str, pointer_bytes: int = _OWN_POINTER
+) -> ctypes.Structure:
     quant = quant if tensor.dtype.is_quantized else Quant()
-    return CTensor(
+    return structs(pointer_bytes).tensor(
         data=address,
         shape=tensor.shape,
         strides=tensor.strides,
@@ -55,9 +77,12 @@ def c_tensor(tensor: Tensor, address: int, quant: Quant, device: str) -> ctypes.
     )
 
 
-def c_params(params: Params, **pointers: int | None) -> ctypes.Structure:
+def c_params(
+    params: Params, pointer_bytes: int = _OWN_POINTER, /, **pointers: int | None
+) -> ctypes.Structure:
     """The members of a setting that is left out stay 0."""
-    values: dict[str, Any] = {"size": ctypes.sizeof(CParams), **pointers}
+    struct = structs(pointer_bytes).params
+    values: dict[str, Any] = {"size": ctypes.sizeof(struct)}
     pointed_to = {}
     for key, members in _MEMBERS.items():
         value = getattr(params, key)
@@ -69,6 +94,18 @@ def c_params(params: Params, **pointers: int | None) -> ctypes.Structure:
             values[key] = ctypes.addressof(numbers) if is_pointer else value
         elif value is not None:
             values[members[0]] = _code(value) if isinstance(value, Word) else value
-    filled = CParams(**values)
+    filled = struct(**(values | pointers))
     filled.pointed_to = pointed_to  # it must live as long as the struct
     return filled
+
+
+def raise_unless_ok(status: int, op: str, message: bytes) -> None:
+    if not status:
+        return
+    said = message.partition(b"\0")[0].decode(errors="replace")
+    if status == CONSTANTS["KG_UNSUPPORTED"]:
+        raise Unsupported(said or "the kernel returned KG_UNSUPPORTED")
+    returned = f"kg_{op} returned {status}"
+    raise KernelError(
+        f"{returned}: {said}" if said else returned, f"it raises an error ({returned})"
+    )

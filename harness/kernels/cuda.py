@@ -10,7 +10,8 @@ from ctypes import byref, c_size_t, c_uint64, c_void_p
 
 import numpy as np
 
-from ..results.result import Failure, Status
+from ..results.result import Status
+from .faults import stray_write
 from .guarded import GuardedBuffer
 from .program import KernelError, Lacking
 
@@ -82,5 +83,4 @@ class Device:
                 offset = int(np.argmax(image != buffer.poison)) - _MARGIN
                 place = buffer.locate(buffer.memory.ctypes.data + offset)
                 assert place
-                reason, symptom = f"the kernel wrote {place}", f"it writes {place.roughly}"
-                raise KernelError(reason, symptom, Status.FAIL, Failure.STRAY_WRITE)
+                raise stray_write(place)

@@ -110,7 +110,8 @@ class GuardedBuffer:
     def __init__(self, name: str, tensor: Tensor, placement: Placement) -> None:
         self.name = name
         self.tensor = tensor = placement.laid_out(tensor)
-        self.poison = placement.poison
+        self.poison, self.is_flush_with_end = placement.poison, placement.flush_with_end
+        self.is_writable = True
         storage = tensor.dtype.storage
         origin, length = (n * storage.itemsize for n in span(tensor.shape, tensor.strides))
         alignment = max(placement.alignment, placement.row_alignment, storage.itemsize)
@@ -141,6 +142,7 @@ class GuardedBuffer:
     def set_writable(self, writable: bool) -> None:
         access = mmap.PROT_READ | (mmap.PROT_WRITE if writable else 0)
         _protect(self._pages.address, self._pages.bytes.size, access)
+        self.is_writable = writable
 
     def find_stray_write(self) -> Place | None:
         """Say where a byte outside the elements has changed. This overwrites the elements."""

@@ -2,19 +2,31 @@
 
 import ctypes
 import re
+from collections.abc import Container
 from functools import partial
 
 from ..base import Unsupported
 from ..model import Case
-from ..operators import FUNCTIONS
-from .abi import CONSTANTS, c_params, c_tensor
+from .abi import CONSTANTS, HEADER_SYMBOLS, c_params, c_tensor, raise_unless_ok
 from .cuda import Device
 from .guarded import Buffers
-from .microkernels import Microkernels
+from .microkernels import MICROKERNEL_OP, call_microkernel, microkernel_for
 from .params import params_of
 from .program import LACKS_LIBRARY, Called, Description, KernelError, Lacking, Program
 
-_HEADER_SYMBOLS = {op: f"kg_{op}" for op in FUNCTIONS}
+
+def kernels_among(symbols: Container[str], program: Program) -> tuple[str, ...]:
+    """The operators that a program with these symbols has."""
+    for symbol in program.microkernels.values():
+        if symbol not in symbols:
+            raise KernelError(f"it does not export {symbol}; is the symbol static or hidden?")
+    named = (op for op, name in HEADER_SYMBOLS.items() if program.uses_header and name in symbols)
+    if not (operators := (*named, *[MICROKERNEL_OP] * bool(program.microkernels))):
+        raise KernelError(
+            f"it exports none of {', '.join(HEADER_SYMBOLS.values())}; include kernelgate.h, "
+            "or let `kernelgate init` write a shim for a kernel with its own signature"
+        )
+    return operators
 
 
 class LibraryKernels:
@@ -28,24 +40,24 @@ class LibraryKernels:
             missing = re.search("undefined symbol: .*", str(error))
             raise KernelError(missing[0] + hint if missing else str(error)) from None
         self._device = Device() if program.device == "cuda" else None
-        symbols = _HEADER_SYMBOLS.items() if program.uses_header else ()
-        self._functions = {op: library[name] for op, name in symbols if hasattr(library, name)}
-        self._microkernels = Microkernels(library, program.microkernels)
-        if not self._functions and not program.microkernels:
-            raise KernelError(
-                f"it exports none of {', '.join(_HEADER_SYMBOLS.values())}; include kernelgate.h, "
-                "or let `kernelgate init` write a shim for a kernel with its own signature"
-            )
+        wanted = (*HEADER_SYMBOLS.values(), *program.microkernels.values())
+        self._functions = {name: library[name] for name in wanted if hasattr(library, name)}
+        self._operators, self._microkernels = (
+            kernels_among(self._functions, program),
+            program.microkernels,
+        )
 
     def describe(self) -> Description:
-        return Description(operators=(*self._functions, *self._microkernels.operators))
+        return Description(operators=self._operators)
 
     def call(self, case: Case, buffers: Buffers) -> Called:
         if not case.is_function:
-            return self._microkernels.call(case, buffers)
-        if case.op not in self._functions:
+            microkernel = self._functions[microkernel_for(case, self._microkernels)]
+            return call_microkernel(microkernel, case, buffers)
+        if case.op not in self._operators:
             raise Unsupported(f"it has no kg_{case.op}")
-        function, device, operands = self._functions[case.op], self._device, [*buffers.values()]
+        function = self._functions[HEADER_SYMBOLS[case.op]]
+        device, operands = self._device, [*buffers.values()]
         elapsed_us = ctypes.c_double()
         message = ctypes.create_string_buffer(CONSTANTS["KG_MESSAGE_SIZE"])
         addresses = device.upload(operands) if device else [each.address for each in operands]
@@ -64,12 +76,7 @@ class LibraryKernels:
         def repeat() -> float | None:
             elapsed_us.value = 0
             if status := function(*arguments):
-                said = message.value.decode(errors="replace")
-                if status == CONSTANTS["KG_UNSUPPORTED"]:
-                    raise Unsupported(said or "the kernel returned KG_UNSUPPORTED")
-                returned = f"kg_{case.op} returned {status}"
-                reason = f"{returned}: {said}" if said else returned
-                raise KernelError(reason, f"it raises an error ({returned})")
+                raise_unless_ok(status, case.op, message.value)
             return elapsed_us.value or None
 
         if device is None:

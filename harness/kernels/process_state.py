@@ -5,6 +5,7 @@ import mmap
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
@@ -62,18 +63,26 @@ def _junk(poison: int) -> _StackJunk:
     return _StackJunk.from_buffer_copy(bytes([poison]) * _DIRTY_STACK_BYTES)
 
 
+# What `dirty_memory` was given, for a kernel whose memory is in another process.
+scratch_poison: ContextVar[int | None] = ContextVar("scratch_poison", default=None)
+
+
 @contextmanager
 def dirty_memory(poison: int) -> Iterator[None]:
     """What a kernel reads of its stack or of fresh heap without writing it first is `poison`."""
+    token = scratch_poison.set(poison)
     _libc.getpid(_junk(poison))  # passed by value, so it is copied onto the stack and left there
-    if not _KNOWS_HEAP:
-        yield
-        return
-    _libc.mallopt(_M_PERTURB, 0x100 | poison ^ 0xFF)  # malloc fills with the low byte's complement
+    _perturb(0x100 | poison ^ 0xFF)  # malloc fills with the low byte's complement
     try:
         yield
     finally:
-        _libc.mallopt(_M_PERTURB, 0)
+        _perturb(0)
+        scratch_poison.reset(token)
+
+
+def _perturb(setting: int) -> None:
+    if _KNOWS_HEAP:
+        _libc.mallopt(_M_PERTURB, setting)
 
 
 class _HeapInfo(ctypes.Structure):

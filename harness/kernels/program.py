@@ -13,6 +13,16 @@ from .guarded import Buffers
 LACKS_LIBRARY = "cannot open shared object file"
 
 
+@dataclass(frozen=True)
+class Runner:
+    """What starts a compiled kernel's program, which this process cannot load."""
+
+    command: tuple[str, ...]
+    # Where the command runs, and where on the far side the program is copied to, if anywhere.
+    folder: str
+    remote_dir: str | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Program:
     """Exactly one of `module`, `script` and `library` is set."""
@@ -20,6 +30,8 @@ class Program:
     module: str | None = None
     script: str | None = None
     library: str | None = None
+    # With this, `library` is a program whose main is server.c.
+    runner: Runner | None = None
     # Symbols with XNNPACK's signature, and whether to look for those of kernelgate.h too.
     microkernels: Mapping[tuple[DType, Layout], str] = field(default_factory=dict)
     uses_header: bool = True
@@ -35,7 +47,11 @@ class Program:
 
     @property
     def is_local(self) -> bool:
-        """Whether the kernel works in this machine's own memory."""
+        """Whether the kernel works in the worker's own memory."""
+        return self.has_guard_pages and not self.runner
+
+    @property
+    def has_guard_pages(self) -> bool:
         return self.guarded and self.device == "cpu"
 
 

@@ -11,6 +11,7 @@ from ..base import Unsupported
 from ..model import Array, Case, Operand, Role, bits_of
 from ..model.tiling import chunk_indices
 from ..results.result import Failure, Result, Status, failed
+from .faults import stray_write
 from .guarded import Buffers, GuardedBuffer, Placement
 from .process_state import dirty_memory, held_bytes
 from .program import Called, KernelError, Program
@@ -196,7 +197,7 @@ def _trespass(buffer: GuardedBuffer, filled_with: Array | None) -> Result | None
         reason = f"the kernel wrote {place}, in a gap between its elements"
         symptom = f"it writes into the stride gaps of the {buffer.name}"
         return failed(Failure.STRAY_WRITE, reason, symptom)
-    return failed(Failure.STRAY_WRITE, f"the kernel wrote {place}", f"it writes {place.roughly}")
+    return stray_write(place).result
 
 
 def _any_unwritten(a: Arrays, b: Arrays) -> Result | None:

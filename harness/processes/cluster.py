@@ -80,7 +80,8 @@ class Bundle:
             build = self.build.moved(root)
             build.folder.mkdir(parents=True, exist_ok=True)
             library = str(build.library())
-        program = replace(self.program, script=script, library=library)
+        runner = self.program.runner and replace(self.program.runner, folder=str(root))
+        program = replace(self.program, script=script, library=library, runner=runner)
         entry = Entry.model_construct(env=dict(self.env))
         python = self.python or sys.executable
         return Backend("", "", program, entry, python, withheld=_set_by_nanny())

@@ -4,15 +4,10 @@ import signal
 from dataclasses import replace
 
 from ..base import printable_lines
+from ..kernels.faults import ending_reason
 from ..results.result import Result, Status
 from .messages import Ending
 from .worker import GAVE_UP
-
-_SIGNAL_HINTS = {
-    signal.SIGILL: "an instruction that this processor lacks, or a trap",
-    signal.SIGFPE: "an integer division by zero, most likely",
-    signal.SIGKILL: "out of memory, most likely",
-}
 
 
 def ending_result(ending: Ending) -> Result:
@@ -22,10 +17,4 @@ def ending_result(ending: Ending) -> Result:
         return Result(status=Status.TIMEOUT, reason=reason, log=log)
     if ending.last_words and ending.exit_code in (GAVE_UP, -signal.SIGSEGV):
         return replace(ending.last_words.result, log=log)
-    if ending.exit_code >= 0:
-        reason = f"the process exited with status {ending.exit_code}"
-        return Result(status=Status.CRASH, reason=reason, log=log)
-    number = -ending.exit_code
-    name = signal.Signals(number).name if number in list(signal.Signals) else f"signal {number}"
-    cause = _SIGNAL_HINTS.get(number) or signal.strsignal(number)  # type: ignore[call-overload]
-    return Result(status=Status.CRASH, reason=f"{name}: {cause}", log=log)
+    return Result(status=Status.CRASH, reason=ending_reason(ending.exit_code), log=log)

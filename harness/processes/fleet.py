@@ -136,4 +136,4 @@ def _origin(backend: Backend) -> object:
     """What it is made from and how, whatever it is called."""
     entry, program = backend.entry, replace(backend.program, script=None, library=None)
     files = [file.resolve() for file in backend.files]
-    return files, program, entry.cflags, entry.ldflags, entry.env, backend.python
+    return files, program, entry.cc, entry.cflags, entry.ldflags, entry.env, backend.python

@@ -7,8 +7,9 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from enum import Enum
 from pathlib import Path
+
+from ..kernels.faults import Access
 
 _libc = ctypes.CDLL(None)
 _HANDLER = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
@@ -24,14 +25,6 @@ _WRITE_BIT = 2
 
 _IS_KNOWN_ABI = sys.platform == "linux" and platform.machine() in ("x86_64", "aarch64")
 _installed: list[object] = []
-
-
-class Access(Enum):
-    """The verb for one call, and for a habit."""
-
-    READ = "read", "reads"
-    WRITE = "wrote", "writes"
-    EITHER = "accessed memory", "accesses memory"
 
 
 class _SignalAction(ctypes.Structure):

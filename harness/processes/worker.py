@@ -11,16 +11,18 @@ from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from ..base import Unsupported
+from ..kernels.faults import Access, changed_float_state, segmentation_fault
 from ..kernels.guarded import Buffers
 from ..kernels.library import LibraryKernels
 from ..kernels.process_state import growth_per_call, reset_float_state
 from ..kernels.program import Called, Description, KernelError, Kernels, Program
 from ..kernels.python import PythonKernels
+from ..kernels.remote import RemoteKernels
 from ..kernels.trials import Trials
 from ..model import Array, Case
-from ..results.result import Failure, Status
+from ..results.result import Status
 from .messages import Batch, Heartbeat, framed, take_log
-from .segfaults import Access, die_with_parent, on_segfault
+from .segfaults import die_with_parent, on_segfault
 
 # The limit outside a kernel's call, where only a corrupted process should ever get stuck.
 HARNESS_SECONDS = 1800.0
@@ -79,8 +81,7 @@ class Worker:
         finally:
             self._buffers = {}
             if state := reset_float_state():
-                reason, symptom = f"the kernel left {state}", f"it leaves {state}"
-                raise KernelError(reason, symptom, Status.FAIL, Failure.FLOAT_STATE)
+                raise changed_float_state(state)
 
     def leak(self, case: Case, called: Called, kept_bytes: int) -> int | None:
         """The bytes that each repeat of a call keeps, if the call itself seemed to keep any."""
@@ -120,14 +121,13 @@ class Worker:
     def _described_fault(self, address: int | None, access: Access) -> KernelError:
         if address is None:
             return KernelError(f"SIGSEGV: {_NO_ADDRESS}", f"it has {_NO_ADDRESS}", Status.CRASH)
-        places = (buffer.locate(address) for buffer in self._buffers.values())
-        exactly = roughly = "outside all of its buffers"
-        if place := next(filter(None, places), None):
-            read_only = ", which it must not change" if place.is_inside else ""
-            exactly, roughly = f"{place}{read_only}", f"{place.roughly}{read_only}"
-        did, does = access.value
-        reason = f"SIGSEGV: the kernel {did} {exactly}"
-        return KernelError(reason, f"it {does} {roughly}", Status.CRASH)
+        return segmentation_fault((each.locate(address) for each in self._buffers.values()), access)
+
+
+def _loaded(program: Program) -> Kernels:
+    if program.runner:
+        return RemoteKernels(program)
+    return LibraryKernels(program) if program.library else PythonKernels(program)
 
 
 def work(program: Program, batch: Batch, heartbeat: Heartbeat, answers: int) -> int:
@@ -136,7 +136,7 @@ def work(program: Program, batch: Batch, heartbeat: Heartbeat, answers: int) -> 
     tasks: list[Task[object]] = pickle.loads(batch.tasks)
     try:
         heartbeat.set_limit(time.monotonic(), max(batch.timeout, _LOAD_SECONDS))
-        kernels = LibraryKernels(program) if program.library else PythonKernels(program)
+        kernels = _loaded(program)
         heartbeat.set_limit(time.monotonic(), HARNESS_SECONDS)
         worker = Worker(program, kernels, batch, heartbeat)
         on_segfault(worker.note_fault)

@@ -120,7 +120,7 @@ class Session:
                         stage(self, examiner, records)
                     self.conclude_backend(examiner, records)
                     self.run.warnings += examiner.warnings()
-                if not pool.backend.program.is_local:
+                if not pool.backend.program.has_guard_pages:
                     self.run.notes.append(_UNGUARDED.format(pool.backend.name))
                 if not self.run.complete:
                     return
