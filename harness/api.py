@@ -143,7 +143,7 @@ def _session(
     run, keywords = Run(seed=seed), [select] if select else []
     written = [each for each in listed if isinstance(each, Mapping)]
     own = loader.suite_of_mappings(written) if written else {}
-    suite, plan = suite_and_plan(paths, keywords, run, written=own)
+    suite, plan = suite_and_plan(paths, keywords, run, written=own, dims=project.config.dims)
     run.config = str(project.path) if project.path else None
     if written:
         run.sources.append(f"{len(written)} written in Python")

@@ -76,11 +76,15 @@ class Backend:
         return portable_digest(self.files, files, declared)
 
     def declined(self, traits: Traits) -> Result | None:
-        """The result of a case that `supports` leaves out. The nearest alternative explains."""
+        """The result of a case that it is not for. The nearest `supports` explains."""
         supports = self.entry.supports
         alternatives = supports or [Selector({})]
         refusals = (each.left_out(traits, declared=bool(supports)) for each in alternatives)
-        keys = min(refusals, key=len)
+        keys, op = min(refusals, key=len), traits.case.op
+        defined = self.description.operators
+        if "op" not in keys and defined and traits.case.is_function and op not in defined:
+            lacks = f"kg_{op}" if self.program.library else f"{op} function"
+            return Result(status=Status.UNSUPPORTED, reason=f"it has no {lacks}")
         if not keys:
             return None
         lacks = "its `supports` leaves out"

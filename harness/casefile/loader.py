@@ -1,9 +1,11 @@
 """Finds case files and loads them into one suite with unique ids."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from importlib import resources
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,6 +16,7 @@ from .blocks import Sweep
 from .cache import cached
 from .document import Node, parse_document, read_document
 from .expand import Located, expand, planned_rows
+from .models.sources import Dims, is_model, models_in
 from .parser import MAX_CASES, Parser
 from .writer import yaml_text
 
@@ -27,11 +30,21 @@ CONFIG_NAMES = ("kernelgate.yaml", "kernelgate.yml")
 Suite: TypeAlias = dict[str, Case]
 
 
-def load_suite(sources: Iterable[str | Path], max_bytes: int = DEFAULT_MAX_BYTES) -> Suite:
-    """Load files, folders and `builtin:NAME`. One InputError lists the problems of them all."""
+def load_suite(
+    sources: Iterable[str | Path],
+    max_bytes: int = DEFAULT_MAX_BYTES,
+    dims: Dims | None = None,
+    warn: Callable[[str], None] = warnings.warn,
+) -> Suite:
+    """Load files, models, folders and `builtin:NAME`. One InputError lists all their problems.
+
+    `warn` is told of each node of a model that is left out.
+    """
     found: dict[str, Located] = {}
     errors = []
-    for path in dict.fromkeys(path for source in sources for path in case_files(source)):
+    paths = dict.fromkeys(path for source in sources for path in case_files(source))
+    models = [path for path in paths if is_model(path) or path.is_dir()]
+    for path in (path for path in paths if path not in models):
         problems = Problems(printable(str(path)))
         read = partial(_read_cases, path, problems, max_bytes, MAX_CASES - len(found))
         is_bundled = path.is_relative_to(_bundled_folder()) and max_bytes == DEFAULT_MAX_BYTES
@@ -41,7 +54,19 @@ def load_suite(sources: Iterable[str | Path], max_bytes: int = DEFAULT_MAX_BYTES
             errors.append(str(error))
     if errors:
         raise InputError("\n".join(errors))
-    return {case_id: located.case for case_id, located in found.items()}
+    suite = {case_id: located.case for case_id, located in found.items()}
+    return joined(suite, _model_suite(models, dims or {}, max_bytes, warn)) if models else suite
+
+
+def _model_suite(
+    paths: Sequence[Path], dims: Dims, max_bytes: int, warn: Callable[[str], None]
+) -> Suite:
+    if not find_spec("onnx"):
+        remedy = "install kernelgate's `onnx` extra, or `pip install onnx`"
+        raise InputError(f"{paths[0]}: reading a model needs the onnx package; {remedy}")
+    from .models.reader import read_models
+
+    return {case.make_id(): case for case in read_models(paths, dims, max_bytes, warn)}
 
 
 def without_explore(sources: Iterable[str]) -> list[str]:
@@ -128,8 +153,11 @@ def case_files(source: str | Path) -> Iterator[Path]:
         yield path
         return
     files = [file for file in sorted(path.rglob("*")) if is_case_file(file.relative_to(path))]
-    if not files:
-        raise InputError(f"{source}: this folder has no {' or '.join(SUFFIXES)} case files")
+    # Beside case files, a model is only something that they may be about.
+    if not (files := files or models_in(path)):
+        raise InputError(
+            f"{source}: this folder has no {' or '.join(SUFFIXES)} case files or models"
+        )
     yield from files
 
 

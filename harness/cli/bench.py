@@ -25,6 +25,7 @@ from .request import Request
 @options.shrink_seconds
 @options.config
 @options.max_bytes
+@options.dims
 def bench_command(**shared: Any) -> int:
     """The default for CASES is builtin:bench. -j is for checking; calls are timed one at a time."""
     request, benchmark = Request(**shared), Benchmark()

@@ -9,6 +9,8 @@ import click
 from pydantic import ByteSize, TypeAdapter, ValidationError
 
 from ..casefile.loader import DEFAULT_MAX_BYTES
+from ..casefile.models.sources import lengths_in
+from ..model import Shape
 from ..processes.fleet import DEFAULT_TIMEOUT
 from ..results.machine import available_cores
 
@@ -27,6 +29,13 @@ def seconds(text: Any) -> float:
     if not 0 < (value := float(text)) < math.inf:
         raise ValueError(f"{text} is not a positive number of seconds")
     return value
+
+
+def _dimension(text: str) -> tuple[str, Shape]:
+    name, _, value = text.rpartition("=")
+    if not name:
+        raise ValueError(f"'{text}' is not NAME=N, or an input's NAME=1x3x224x224")
+    return name, lengths_in(value)
 
 
 def option(usage: str, text: str, **details: Any) -> Callable[[Any], Callable[..., Any]]:
@@ -67,6 +76,12 @@ max_bytes = option(
     "The most memory that one case's tensors may span. [default: 2GiB]",
     type=_byte_count,
     default=DEFAULT_MAX_BYTES,
+)
+dims = option(
+    "--dim dims NAME=N",
+    "A model's dynamic dimension, or an input's shape such as images=1x3x224x224. Repeatable.",
+    type=_dimension,
+    multiple=True,
 )
 baseline = option("--baseline FILE", "Gate against this baseline.", type=PATH)
 update_baseline = click.option(

@@ -11,6 +11,7 @@ from ..diagnosis.stage import Diagnose
 from ..explore.choosing import suite_and_plan
 from ..explore.rounds import Plan
 from ..gate.ledger import Scope
+from ..model import Shape, id_text
 from ..processes.fleet import DEFAULT_TIMEOUT, Fleet
 from ..reports.withdrawal import withdraw_verdict
 from ..results.run import Run
@@ -28,6 +29,7 @@ class Request:
     sources: Sequence[str] = ()
     keywords: Sequence[str] = ()
     max_bytes: int = DEFAULT_MAX_BYTES
+    dims: Sequence[tuple[str, Shape]] = ()
 
     def __post_init__(self) -> None:
         ensure_writable(self.out)
@@ -40,7 +42,8 @@ class Request:
     def suite(
         self, sources: Sequence[str], run: Run, budget: int | None = None
     ) -> tuple[Suite, Plan | None]:
-        return suite_and_plan(sources, self.keywords, run, budget, self.max_bytes)
+        dims = self.project.config.dims | dict(self.dims)
+        return suite_and_plan(sources, self.keywords, run, budget, self.max_bytes, dims=dims)
 
     def scope(self, sources: Sequence[str]) -> Scope:
         all_cases: bool | None = not self.keywords
@@ -55,6 +58,7 @@ class Request:
 
     def new_run(self, verb: str, against: str | None = None, budget: int | None = None) -> Run:
         own = _flags({"--seed": self.seed, "--against": against, "--budget": budget})
+        own += [word for name, shape in self.dims for word in ("--dim", f"{name}={id_text(shape)}")]
         command = ["kernelgate", verb, *self.sources, *self._shared_flags(), *own]
         config = str(self.project.path) if self.project.path else None
         return Run(command=command, seed=self.seed, config=config)

@@ -50,6 +50,7 @@ def _shard(text: str) -> tuple[int, int]:
 @options.shrink_seconds
 @options.config
 @options.max_bytes
+@options.dims
 def run_command(
     exitfirst: bool,
     baseline: Path | None,
@@ -60,9 +61,10 @@ def run_command(
     budget: int | None,
     **shared: Any,
 ) -> int:
-    """CASES are files, folders or builtin:NAME. The default is the config's, or else builtin:core.
+    """CASES are case files, ONNX models, folders or builtin:NAME.
 
-    Your own kernel then gets builtin:explore too, unless there is a baseline.
+    The default is the config's, or else builtin:core. Your own kernel then gets
+    builtin:explore too, unless there is a baseline.
     """
     if update_baseline and (shard or exitfirst):
         raise InputError("--update-baseline needs a whole run: drop -x, or give it to `merge`")

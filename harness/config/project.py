@@ -9,6 +9,7 @@ from ..base import InputError, Problems, within
 from ..casefile.document import Node, folded_key, is_extension, read_document
 from ..casefile.fields import Many, Text, listify
 from ..casefile.loader import BUILTIN, CONFIG_NAMES
+from ..casefile.models.sources import lengths_in
 from ..casefile.validation import Strict, describe
 from .entry import Entry
 
@@ -22,6 +23,9 @@ def _entry(value: Any) -> Any:
 class Config(Strict):
     version: Literal["1"] = "1"
     cases: Many[str] = Field(default_factory=list)
+    dims: dict[str, Annotated[tuple[int, ...], BeforeValidator(lengths_in)]] = Field(
+        default_factory=dict
+    )
     baseline: str | None = None
     portable_baseline: bool = False
     backends: dict[Text, Annotated[Entry, BeforeValidator(_entry)]] = Field(default_factory=dict)

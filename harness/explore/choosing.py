@@ -12,6 +12,7 @@ from ..casefile.loader import (
     select,
     without_explore,
 )
+from ..casefile.models.sources import Dims
 from ..results.run import EXPLORE, EXPLORE_NAME, Run
 from .rounds import Plan
 
@@ -23,13 +24,15 @@ def suite_and_plan(
     budget: int | None = None,
     max_bytes: int = DEFAULT_MAX_BYTES,
     written: Suite | None = None,
+    dims: Dims | None = None,
 ) -> tuple[Suite, Plan | None]:
     """The written cases that -k selects, and the search if there is one.
 
     Beside written cases, the search runs under -k only if a -k starts with its name.
     """
     files = without_explore(sources)
-    suite, run.sources = joined(load_suite(files, max_bytes), written or {}), files
+    suite = joined(load_suite(files, max_bytes, dims, run.warnings.append), written or {})
+    run.sources = files
     for_search = [
         text.lower() for text in keywords if not suite or text.lower().startswith(EXPLORE_NAME)
     ]

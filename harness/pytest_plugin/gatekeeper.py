@@ -11,6 +11,7 @@ import pytest
 
 from ..base import InputError
 from ..casefile.loader import BUILTIN, case_files, is_case_file
+from ..casefile.models.sources import is_model
 from ..config.project import Project
 from ..diagnosis.stage import diagnose
 from ..gate.baseline import Baseline
@@ -87,9 +88,11 @@ class Gatekeeper:
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> CaseFile | None:
         is_config = self._project.path is not None and file_path.samefile(self._project.path)
-        if is_config or not is_case_file(Path(file_path.name)):
+        is_named_model = is_model(file_path) and parent.session.isinitpath(file_path)
+        if is_config or not (is_case_file(Path(file_path.name)) or is_named_model):
             return None
-        return CaseFile.from_parent(parent, path=file_path, backends=list(self._examiners))
+        backends, dims = list(self._examiners), self._project.config.dims
+        return CaseFile.from_parent(parent, path=file_path, backends=backends, dims=dims)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(

@@ -8,6 +8,7 @@ import pytest
 
 from ..base import InputError
 from ..casefile.loader import load_suite
+from ..casefile.models.sources import Dims
 from ..model import Case
 from ..reports.wording import measurements
 from ..results.findings import cause
@@ -68,13 +69,13 @@ class CaseItem(ResultItem):
 
 
 class CaseFile(pytest.File):
-    def __init__(self, *, backends: list[str], **arguments: Any) -> None:
+    def __init__(self, *, backends: list[str], dims: Dims | None = None, **arguments: Any) -> None:
         super().__init__(**arguments)
-        self._backends = backends
+        self._backends, self._dims = backends, dims
 
     def collect(self) -> Iterator[CaseItem]:
         try:
-            suite = load_suite([self.path])
+            suite = load_suite([self.path], dims=self._dims)
         except InputError as error:
             raise self.CollectError(str(error)) from None
         for backend in self._backends:

@@ -7,6 +7,7 @@ from ..base import counted, printable, printable_lines
 from ..results.findings import Finding, findings, known_deviations
 from ..results.run import Run
 from .coverage import coverage_lines
+from .nodes import node_verdicts
 from .wording import backend_label, finding_lines, headline, inputs_line, sensitivity_lines
 
 # GitHub takes 65,536 characters. This leaves room for what a workflow puts around it.
@@ -47,6 +48,9 @@ def _blocks(run: Run) -> Iterator[str]:
         for name, counts in run.tally().items()
     )
     yield _table(["backend", *run.columns()], "|---" + "|--:" * len(run.columns()), list(rows))
+    if nodes := node_verdicts(run):
+        lines = [[n, ", ".join(on), said] for n, each in nodes.items() for said, on in each.items()]
+        yield _table(["node", "backends", "verdict"], "|---|---|---", lines)
     yield from map(text, sensitivity_lines(run))
     yield text(inputs_line(run))
     yield from map(text, coverage_lines(run))

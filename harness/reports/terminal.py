@@ -10,6 +10,7 @@ from ..base import counted, listed, printable, printable_lines
 from ..results.findings import Finding, findings, known_deviations
 from ..results.run import COLUMNS, Run
 from .coverage import coverage_lines
+from .nodes import node_verdicts
 from .overview import timings
 from .wording import (
     backend_label,
@@ -48,6 +49,7 @@ def print_summary(run: Run, console: Console, *, failures_only: bool = False) ->
         _print_finding(run, finding, console)
     if hidden := found[_SHOWN_FINDINGS:]:
         console.print(f"The report has {counted(len(hidden), 'more finding')}.\n")
+    _print_nodes(run, console)
     for line in coverage_lines(run):
         console.print(printable(line))
     console.print(printable(inputs_line(run)), style="dim")
@@ -89,6 +91,16 @@ def _print_timings(run: Run, console: Console) -> None:
     if bandwidth := run.machine.get("bandwidth_gbps"):
         copied = f"{bandwidth:.1f} GB/s, which one thread copies here"
         console.print(f"Shares of bandwidth are of {copied}.\n")
+
+
+def _print_nodes(run: Run, console: Console) -> None:
+    nodes = node_verdicts(run)
+    for node, verdicts in nodes.items():
+        console.print(printable(node), style="bold")
+        for verdict, backends in verdicts.items():
+            console.print(printable(f"  {', '.join(backends)}: {verdict}"))
+    if nodes:
+        console.print()
 
 
 def _print_known(run: Run, console: Console) -> None:

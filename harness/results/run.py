@@ -21,6 +21,8 @@ RESULTS_FILE = "results.json"
 REPRO_FOLDER = "repro"
 # The suite that is made at run time, and the start of its ids.
 EXPLORE, EXPLORE_NAME = "builtin:explore", "explore"
+# The tag of a case that stands for a node of a model.
+NODE_TAG = "onnx-node"
 
 
 class RuleInfo(TypedDict):

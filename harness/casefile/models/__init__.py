@@ -1,0 +1,1 @@
+"""ONNX models and test folders as cases. Only `sources` loads without the onnx package."""
