@@ -91,8 +91,8 @@ known:
   - reason: cubic and antialiased crops take NHWC for NCHW as they extrapolate, so where they do is undefined
     features: cpu
     when:
-      - &outside {coordinates: tf_crop_and_resize, mode: cubic, layout: NHWC, channels: {from: 2}, overshoot: {above: 0}}
-      - {<<: *outside, mode: linear, antialias: true}
+      - &outside {coordinates: tf_crop_and_resize, antialias: true, layout: NHWC, channels: {from: 2}, overshoot: {above: 0}}
+      - {<<: *outside, antialias: false, mode: cubic, height_ratio: {above: 1}, width_ratio: {from: 1}}
     max_error: .inf
     example: {coordinates: tf_crop_and_resize, mode: cubic, layout: NHWC, roi: [0, 0.5, 1, 1.5], input: {shape: 1x2x4x2}, size: [3, 5]}
 

@@ -50,7 +50,9 @@ def setup(options: Mapping[str, Any]) -> None:
     features.extend(["exact"] if options.get("exact") else [])
 
 
-def resize(src: Array, dst: Array, params: Params) -> Prepared:
+def resize(
+    src: Array, dst: Array, params: Params, through: Callable[..., Any] = cv2.resize
+) -> Prepared:
     before, after = image_size(src, params), params.size
     flag = _resize_flag(params, before)
     sizing: dict[str, Any] = {"dsize": after[::-1]}
@@ -67,7 +69,7 @@ def resize(src: Array, dst: Array, params: Params) -> Prepared:
         src,
         dst,
         params,
-        lambda n, image, out, _: cv2.resize(image, dst=out, interpolation=interpolation, **sizing),
+        lambda n, image, out, _: through(image, dst=out, interpolation=interpolation, **sizing),
         call_text("cv2.resize", "image", f"interpolation=cv2.{flag}", **sizing),
         most_channels=4 if params.mode == "area" and shrinks_unevenly else _MOST_CHANNELS,
     )

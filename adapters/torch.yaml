@@ -101,11 +101,22 @@ known:
   - &short-sums
     reason: the backward of area adds up in 16 bits, and stops growing
     features: cpu
-    when: [{<<: *short-area, height_ratio: {above: 1}}, {<<: *short-area, width_ratio: {above: 1}}]
+    when:
+      - {<<: *short-area, depth_ratio: {above: 1}}
+      - {<<: *short-area, height_ratio: {above: 1}}
+      - {<<: *short-area, width_ratio: {above: 1}}
     as: {extra_roundings: 64}
     example: {op: resize_backward, mode: area, dtype: bfloat16, input: {shape: [1, 1, 32, 32], fill: constant}, size: [1, 1]}
+  # Only these can have more than 64 terms.
   - <<: *short-sums
-    when: [{<<: *short-area, height_ratio: {above: 8}}, {<<: *short-area, width_ratio: {above: 8}}]
+    when:
+      - {<<: *short-area, height_ratio: {above: 8}, width_ratio: {above: 1}}
+      - {<<: *short-area, height_ratio: {above: 1}, width_ratio: {above: 8}}
+      - {<<: *short-area, height_ratio: {above: 64}}
+      - {<<: *short-area, width_ratio: {above: 64}}
+      - {<<: *short-area, depth_ratio: {above: 4}}
+      - {<<: *short-area, depth_ratio: {above: 1}, height_ratio: {above: 4}}
+      - {<<: *short-area, depth_ratio: {above: 1}, width_ratio: {above: 4}}
     as: null
     max_error: 1
 

@@ -5,13 +5,14 @@ import os
 import sys
 import tempfile
 import warnings
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any, TypeAlias
 
 from .backends.closures import operator_of, script_for
+from .backends.likes import like_named
 from .base import InputError
 from .casefile import loader
 from .casefile.writer import yaml_text
@@ -28,7 +29,7 @@ from .reports.terminal import make_console, print_headline, print_summary
 from .reports.withdrawal import withdraw_verdict
 from .results.machine import available_cores
 from .results.result import Result
-from .results.run import Run
+from .results.run import EXPLORE, Run
 from .session.caller import held_to_caller
 from .session.sensitivity import measure_sensitivity
 from .session.session import Session
@@ -77,9 +78,11 @@ def run_cases(
 
 def assert_conforms(
     kernel: Callable[..., Any] | ModuleType | Source,
-    cases: Cases = "builtin:core",
+    cases: Cases | None = None,
     *,
     op: str | None = None,
+    like: str | None = None,
+    budget: int | None = None,
     supports: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
     select: str | None = None,
     seed: int = 0,
@@ -92,6 +95,10 @@ def assert_conforms(
     failing all else, one with four is warp_perspective, one with "backward" in its name is
     resize_backward, and any other is resize.
 
+    With `like`, such as "aten.upsample_bilinear2d", the function has that signature instead. The
+    cases are then builtin:explore unless they are given, and otherwise builtin:core. `budget` is
+    the most that builtin:explore makes.
+
     The cases run in workers first. A function or a module is then called in this process too, so
     that whatever the calling test has patched or set up counts.
     """
@@ -100,12 +107,15 @@ def assert_conforms(
     with tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
         config = Path(folder, "assert_conforms")
         config.write_text("{}")
-        session = _session(cases, select, seed, Project(config), timeout)
+        cases = (EXPLORE if like else loader.DEFAULT_SUITE) if cases is None else cases
+        session = _session(cases, select, seed, Project(config), timeout, budget)
         is_open = isinstance(session, ExploringSession)
         tested = OPERATORS.keys() if is_open else {case.op for case in session.suite.values()}
-        name, path, live = _as_file(kernel, op, tested, Path(folder))
+        function = like_named(like).usual_function if like else None
+        function = function or (operator_of(kernel, op, tested) if callable(kernel) else "")
+        name, path, live = _as_file(kernel, function, Path(folder))
         environment = {"PYTHONPATH": os.pathsep.join(sys.path)}
-        entry = {"use": str(path), "supports": supports, "env": environment}
+        entry = {"use": str(path), "like": like, "supports": supports, "env": environment}
         config.write_text(yaml_text({"backends": {name: entry}}))
         project = Project(config)
         run = session.run
@@ -120,21 +130,24 @@ def assert_conforms(
         warnings.warn(warning, stacklevel=2)
 
 
-def _as_file(
-    kernel: Any, op: str | None, tested: Container[str], folder: Path
-) -> tuple[str, Path, object]:
+def _as_file(kernel: Any, function: str, folder: Path) -> tuple[str, Path, object]:
     """Its name, a file that a worker can load, and what holds its functions in this process."""
     if isinstance(kernel, ModuleType):
         return Path(str(kernel.__file__)).stem, Path(str(kernel.__file__)).absolute(), kernel
     if not callable(kernel):
         return Path(kernel).stem, Path(kernel).absolute(), None
-    operator, path = operator_of(kernel, op, tested), folder / "kernel.py"
-    path.write_text(script_for(kernel, operator))
-    return str(getattr(kernel, "__name__", "kernel")), path, SimpleNamespace(**{operator: kernel})
+    path = folder / "kernel.py"
+    path.write_text(script_for(kernel, function))
+    return str(getattr(kernel, "__name__", "kernel")), path, SimpleNamespace(**{function: kernel})
 
 
 def _session(
-    cases: Cases, select: str | None, seed: int, project: Project, timeout: float
+    cases: Cases,
+    select: str | None,
+    seed: int,
+    project: Project,
+    timeout: float,
+    budget: int | None = None,
 ) -> Session:
     if seed < 0 or not timeout > 0:
         raise InputError("seed must not be negative, and timeout must be positive")
@@ -143,7 +156,9 @@ def _session(
     run, keywords = Run(seed=seed), [select] if select else []
     written = [each for each in listed if isinstance(each, Mapping)]
     own = loader.suite_of_mappings(written) if written else {}
-    suite, plan = suite_and_plan(paths, keywords, run, written=own, dims=project.config.dims)
+    suite, plan = suite_and_plan(
+        paths, keywords, run, budget, written=own, dims=project.config.dims
+    )
     run.config = str(project.path) if project.path else None
     if written:
         run.sources.append(f"{len(written)} written in Python")

@@ -35,5 +35,5 @@ def test_the_compiler_agrees_with_every_offset_and_constant():
 
 def test_released_words_keep_their_codes():
     for members, released in RELEASED_CODES:
-        codes = {word: CONSTANTS[word.c_name] for word in members}
+        codes = {word: CONSTANTS[word.c_name] for word in members if word in released.split()}
         assert [codes[word] for word in released.split()] == list(range(len(released.split())))

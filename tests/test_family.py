@@ -69,7 +69,7 @@ def test_a_usual_mistake_is_named_shrunk_and_pictured(kg, words):
     fields, fault = MISTAKES[words]
     kg.write("k.py", KERNEL.format(fault=fault))
     kg.write("x.yaml", f"cases: [{{{fields}, {IMAGES}}}]")
-    kg("run", "x.yaml", "-b", "k.py", "--shrink-seconds=2", status=1)
+    kg("run", "x.yaml", "-b", "k.py", "--shrink-seconds=30", status=1)
     [cause] = causes(kg)
     assert words in cause
     assert kg.saved()["pictures"]

@@ -44,13 +44,14 @@ class Backend:
     def is_users(self) -> bool:
         """Whether it is a kernel of the user's own, and no adapter or in-house kernel."""
         bundled = Path(str(resources.files("kernelgate.adapters")))
-        return any(not file.is_relative_to(bundled) for file in self.files)
+        is_own = any(not file.is_relative_to(bundled) for file in self.files)
+        return is_own or bool(self.program.borrowed)
 
     @property
     def claims(self) -> Sequence[Selector]:
-        """Its `supports`, unless that came with an adapter, which declines cases in its code."""
+        """Its `supports`, unless that came with an adapter or a `like`, which decline in code."""
         is_adapters = self.entry.inherits_supports and not self.is_users
-        return () if is_adapters else self.entry.supports or ()
+        return () if is_adapters or self.program.borrowed else self.entry.supports or ()
 
     def own_files(self) -> list[Path]:
         """The files that it was made from, and the headers or modules that those lead to."""

@@ -14,9 +14,10 @@ from ..base import Absent, InputError, Unavailable, printable, suggest, within
 from ..config.entry import Entry
 from ..config.project import Project, read_model
 from ..kernels.abi import HEADER_SYMBOLS
-from ..kernels.program import Program, Runner
+from ..kernels.program import Borrowed, Program, Runner
 from .backend import Backend
 from .compiler import LANGUAGES, Build
+from .likes import Like, like_named
 from .microkernels import exported_functions, form_in_name, form_of, is_glob
 from .targets import compiler_variables, refuse_foreign, runner_of
 
@@ -66,6 +67,8 @@ class _Resolver:
         self._exporters: list[Path] = []
 
     def backends(self) -> list[Backend]:
+        if self._entry.like:
+            return [self._borrowing(like_named(self._entry.like))]
         if self._entry.sources:
             return self._from_files(self._entry.sources)
         target = self._entry.use or self._name
@@ -78,6 +81,25 @@ class _Resolver:
             why = f"there is no adapter '{target}'; {hint}"
             raise InputError(f"backend {self._name} needs `sources` or `use`, since {why}")
         return self._from_files([target])
+
+    def _borrowing(self, like: Like) -> Backend:
+        """`use` is a .py file or an installed module, and then any name of the function."""
+        written = self._entry.use or "".join(self._entry.sources[:1])
+        target, colon, function = written.rpartition(":")
+        target, function = (target, function) if colon else (written, like.usual_function)
+        borrowed, path = Borrowed(function, like.name, like.module), within(self._folder, target)
+        if path.suffix == ".py":
+            if not path.is_file():
+                raise Absent(f"there is no file {path}")
+            self._files, program = [path], Program(script=str(path.absolute()), borrowed=borrowed)
+        elif all(map(str.isidentifier, target.split("."))) and not path.is_file():
+            program = Program(module=target, borrowed=borrowed)
+        else:
+            raise InputError(f"backend {self._name} has `like`, so needs `use: FILE.py:FUNCTION`")
+        supports = like.narrowed_by(self._entry.supports)
+        own = self._entry.model_copy(update={"supports": supports})
+        self._entry = own.over(read_model(_bundled(f"{like.library}.yaml"), Entry))
+        return self._python(self._name, program)
 
     def _from_adapter(self, adapter: str, module: str | None) -> list[Backend]:
         """An adapter's declarations are in a YAML file beside it, so nothing is imported here."""

@@ -88,6 +88,8 @@ def run_command(
 
         if not named and not baseline and any(pool.backend.is_users for pool in fleet.pools):
             sources = [DEFAULT_SUITE, EXPLORE]
+        if not named and fleet.pools and all(p.backend.program.borrowed for p in fleet.pools):
+            sources = [EXPLORE]  # such a kernel is often interpreted, and this keeps to a minute
         run = request.new_run("run", against, budget)
         suite, plan = request.suite(sources, run, budget)
         if shard:

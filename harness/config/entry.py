@@ -33,6 +33,7 @@ class Entry(Strict):
     """One backend."""
 
     use: str | None = None
+    like: str | None = None
     sources: Many[str] = Field(default_factory=list)
     cflags: Annotated[list[str], BeforeValidator(_flags)] = Field(default_factory=list)
     ldflags: Annotated[list[str], BeforeValidator(_flags)] = Field(default_factory=list)

@@ -12,6 +12,7 @@ from math import inf
 from ..backends.backend import Backend
 from ..base import counted
 from ..processes.batching import batches
+from ..processes.messages import Ending
 from ..results.result import Result, Status
 from ..results.run import EXPLORE_NAME
 from ..session.against import stand_in_outputs
@@ -19,7 +20,7 @@ from ..session.examiner import Examiner, Record
 from .recipe import longest
 from .search import Candidate, Search
 from .sizes import shortened
-from .speed import Speed
+from .speed import Speed, affordable_work
 
 DEFAULT_BUDGET, _DEFAULT_SECONDS = 9000, 60
 # Without a stated budget, the search ends after this many cases once it finds little that is new.
@@ -27,6 +28,7 @@ DEFAULT_BUDGET, _DEFAULT_SECONDS = 9000, 60
 _ENOUGH, _MORE_PER_FORM, _FEW_DISCOVERIES = 2700, 60, 6
 # Rounds grow, so that a slow backend shows itself early and feedback has something to work on.
 _FIRST_ROUNDS, _LATER_ROUNDS = (48, 250, 400, 500), 600
+_SLUGGISH_ROUND, _PILOT_CASES, _PILOT_WORK = 120, 24, 30_000
 _BATCH, _VERY_LONG = 60, 8192
 
 _Checked = tuple[Candidate, Record]
@@ -56,10 +58,13 @@ class Rounds:
 
     def records(self) -> Generator[Record, None, None]:
         """Each round is drawn while the one before it is checked, so it cannot know of that."""
-        search, (first, *later) = self._search, _FIRST_ROUNDS
+        search = self._search
+        search.usual_work = self._affordable_work()
+        first, *later = [_SLUGGISH_ROUND] * 2 if search.usual_work else _FIRST_ROUNDS
+        usual = _SLUGGISH_ROUND if search.usual_work else _LATER_ROUNDS
         drawn = search.next_round(first, is_light=True)
         with ThreadPoolExecutor(1) as thread:
-            for size in chain(later, repeat(_LATER_ROUNDS)):
+            for done, size in enumerate(chain(later, repeat(usual))):
                 left = self._budget and self._budget - self._given
                 allowed = [each for each in drawn[:left] if self._speed.allows(each)]
                 is_last = not drawn or self._ends_at(self._given + len(allowed))
@@ -72,18 +77,35 @@ class Rounds:
                     yield record
                 waiting_since = time.monotonic()
                 drawn = upcoming.result()
-                if size == later[0]:  # the sanitized build is not on the clock
+                if not done:  # the sanitized build is not on the clock
                     self._end += time.monotonic() - waiting_since
                 search.note_results(answered)
                 self._speed.update()
                 if is_last or self._is_late:
                     return
 
+    def _affordable_work(self) -> int | None:
+        """Only a Python kernel can be sluggish. A few cases that count for nothing tell."""
+        if self._examiner.backend.program.library:
+            return None
+        pilot = Search(self._examiner, None, None, 0, EXPLORE_NAME)
+        cases = {each.id: each for each in pilot.small_cases(_PILOT_CASES, _PILOT_WORK)}
+        tasks = {key: self._examiner.task(each.case) for key, each in cases.items()}
+        timed = []
+        with closing(self._examiner.pool.map(tasks, partial(batches, least=12))) as stream:
+            for key, done in stream:
+                if isinstance(done.answer, Ending):
+                    return None
+                timed += [(cases[key].work, done.answer.seconds)] * bool(done.answer.seconds)
+        return affordable_work(timed)
+
     def notes(self) -> Iterator[str]:
         name, spared = self._examiner.backend.name, self._speed.spared
         if self._is_default and self._is_late:
             got = f"it got the {counted(self._given, 'case')} that fit a minute"
             yield f"{name} is slow, so {got}; --budget sets the number"
+        if self._search.usual_work:
+            yield f"{name} is slow even on tiny cases, so most of its cases were small"
         if spared:
             yield f"{name} was spared {counted(spared, 'case')} too large for its speed"
 

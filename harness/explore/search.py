@@ -26,6 +26,7 @@ _GIVEN_BEFORE_LARGE, _GIVEN_PER_HUGE = 600, 2500
 _ALWAYS_TRACED, _MOST_TRACED = 30_000, 1_500_000
 _GUIDED_SHARE, _EXTREME_SHARE, _SANITIZED_SHARE = 0.55, 0.06, 0.15
 _SIBLING_SHARE, _WALK_SHARE = 0.08, 0.03
+_SLUGGISH_GUIDED_SHARE, _SLUGGISH_TRACED_SHARE = 0.15, 0.15
 # A feature that no more cases than this have shown is still new.
 _NEW = 3
 # So many misses in a row mean that `supports` admits no more.
@@ -41,7 +42,7 @@ class Candidate:
 
 
 class Search:
-    """The same seed, traces and results give the same rounds. Nothing here looks at a clock."""
+    """The same seed, traces, results and `usual_work` give the same rounds."""
 
     def __init__(
         self,
@@ -58,6 +59,8 @@ class Search:
         self._strains = cycle(STRAINS)
         self._drawn: set[str] = set()
         self._heavy_room = self._huge_count = 0
+        # For a sluggish kernel, the work of most cases.
+        self.usual_work: int | None = None
         # What the backend has answered, and how many cases it has been given.
         self._accepted: list[Recipe] = []
         self._given = 0
@@ -68,12 +71,18 @@ class Search:
         # How many features the last round was the first to show. None without feedback.
         self.discoveries: int | None = None
 
+    def small_cases(self, count: int, most_work: int) -> list[Candidate]:
+        drawn = islice(self._stream(self._ordinary, _MOST_MISSES), 20 * count)
+        return list(islice((each for each in drawn if each.work <= most_work), count))
+
     def next_round(self, size: int, *, is_light: bool = False) -> list[Candidate]:
         """`is_light` leaves out heavy cases, while the backend's speed is unknown."""
+        is_light = is_light or bool(self.usual_work)
         self._heavy_room = 0 if is_light else self._heavy_room + size * _HEAVY_ROOM
         known = len(self._feedback.hits)
         extremes = list(islice(self._extremes(), int(size * _EXTREME_SHARE)))
-        guided = self._guided(int(size * _GUIDED_SHARE)) if known else []
+        share = _SLUGGISH_GUIDED_SHARE if self.usual_work else _GUIDED_SHARE
+        guided = self._guided(int(size * share)) if known else []
         ordinary = list(islice(self._with_siblings(), size - len(guided) - len(extremes)))
         self._trace(filter(self._is_sampled, ordinary + extremes))
         self._learn(ordinary + extremes)
@@ -115,6 +124,8 @@ class Search:
         cost, case_id = work(case), case.make_id()
         if case_id in self._drawn or cost > max(self._heavy_room, _HEAVY):
             return None
+        if self.usual_work and cost * self._random.random() ** 0.5 > self.usual_work:
+            return None
         self._drawn.add(case_id)
         self._heavy_room -= cost if cost > _HEAVY else 0
         return Candidate(case_id, case, recipe, cost)
@@ -150,7 +161,7 @@ class Search:
 
     def _large(self) -> list[Candidate]:
         """One such case costs as much as many others, so they are few, with room of their own."""
-        if self._given < _GIVEN_BEFORE_LARGE or not self._accepted:
+        if self._given < _GIVEN_BEFORE_LARGE or not self._accepted or self.usual_work:
             return []
         room, self._heavy_room = self._heavy_room, _LARGE_ROOM
         recipes = self._feedback.next_threshold()
@@ -204,6 +215,8 @@ class Search:
         return self._given if trace.is_declined else self._feedback.commonness(trace)
 
     def _is_sampled(self, candidate: Candidate) -> bool:
+        if self.usual_work:
+            return self._random.random() < _SLUGGISH_TRACED_SHARE
         return self._random.random() * candidate.work <= _ALWAYS_TRACED
 
     def _trace(self, candidates: Iterable[Candidate], most_work: int = _MOST_TRACED) -> None:

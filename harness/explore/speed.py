@@ -1,4 +1,4 @@
-"""Keeps a slow kernel from failing by timeout on a case that is merely large."""
+"""Fits the size of cases to the speed of a kernel."""
 
 from math import inf
 from statistics import median
@@ -10,6 +10,20 @@ from .search import Candidate
 _SHARE = 0.1
 # The speed is that of the largest cases so far, in which a call's overhead counts least.
 _SAMPLE = 5
+# A kernel is sluggish if even a tiny case takes this long, as under an interpreter.
+_SLUGGISH_SECONDS = 0.004
+# It then gets cases that take about twice as long as that, unless those are of an ordinary size.
+_TINY_WORK, _ORDINARY_WORK = 3000, 50_000
+
+
+def affordable_work(timed: list[tuple[int, float]]) -> int | None:
+    """From the work and the seconds of some small calls. None where size is no obstacle."""
+    if not timed or (overhead := min(seconds for _, seconds in timed)) < _SLUGGISH_SECONDS:
+        return None
+    per_work = median((seconds - overhead) / work for work, seconds in sorted(timed)[-3:])
+    if per_work * _ORDINARY_WORK < overhead:
+        return None
+    return int(max(overhead / per_work, _TINY_WORK))
 
 
 class Speed:

@@ -23,6 +23,16 @@ class Runner:
     remote_dir: str | None
 
 
+@dataclass(frozen=True)
+class Borrowed:
+    """A function of a Python program, which has a library's signature."""
+
+    function: str
+    like: str
+    # Its `kernels` makes kernels of such a function.
+    module: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Program:
     """Exactly one of `module`, `script` and `library` is set."""
@@ -30,6 +40,7 @@ class Program:
     module: str | None = None
     script: str | None = None
     library: str | None = None
+    borrowed: Borrowed | None = None
     # With this, `library` is a program whose main is server.c.
     runner: Runner | None = None
     # Symbols with XNNPACK's signature, and whether to look for those of kernelgate.h too.

@@ -24,6 +24,7 @@ from .program import LACKS_LIBRARY, Called, Description, KernelError, Lacking, P
 # Slow to import, and known to start no work until they are used, so a fork after import is safe.
 _WORTH_PRELOADING = (
     "torch",
+    "triton",
     "cv2",
     "onnxruntime",
     "onnx",
@@ -32,30 +33,37 @@ _WORTH_PRELOADING = (
     "PIL.Image",
     "kernelgate.arrays",
 )
+_SCRIPT_MODULE = "__kernel__"
 
 
 class PythonKernels:
     def __init__(self, program: Program, live: object = None) -> None:
         """`live` has the functions, for a program that this process has loaded already."""
-        self._is_adapter = program.module is not None
+        self._is_adapter = program.module is not None and not program.borrowed
         with _as_kernel_error():
             name = program.module
             self._module = live or (import_module(name) if name else _run_script(program.script))
-        named = ((op, getattr(self._module, op, None)) for op in FUNCTIONS)
+        on_device = {} if program.device == "cpu" else {"device": program.device}
+        options, self._kernels = {**program.options, **on_device}, self._module
+        if borrowed := program.borrowed:
+            if not callable(function := getattr(self._module, borrowed.function, None)):
+                hint = "name the function as in `use: kernels.py:upsample`"
+                raise KernelError(f"it defines no function {borrowed.function}; {hint}")
+            with _as_kernel_error(), _as_lacking():
+                self._kernels = import_module(borrowed.module).kernels(
+                    borrowed.like, function, options
+                )
+        named = ((op, getattr(self._kernels, op, None)) for op in FUNCTIONS)
         self._functions = {op: each for op, each in named if each and _is_kernel(op, each)}
         if not self._functions:
             raise KernelError(f"it defines none of the functions {', '.join(FUNCTIONS)}")
         if setup := getattr(self._module, "setup", None):
-            on_device = {} if program.device == "cpu" else {"device": program.device}
-            with _as_kernel_error():
-                try:
-                    setup({**program.options, **on_device})
-                except (Unsupported, OSError) as error:  # its device or its board is not there
-                    raise Lacking(str(error)) from None
+            with _as_kernel_error(), _as_lacking():
+                setup(options)
 
     def describe(self) -> Description:
-        version = getattr(self._module, "version", None)
-        features = getattr(self._module, "features", ())
+        version = getattr(self._kernels, "version", None)
+        features = getattr(self._kernels, "features", ())
         return Description(
             str(version) if isinstance(version, str | int | float) else None,
             tuple(map(str, features)) if isinstance(features, list | tuple | set) else (),
@@ -134,7 +142,7 @@ def _run_script(script: str | None) -> ModuleType:
     """The file's folder goes last on the path: its helpers import, but shadow no library."""
     path = Path(str(script))
     sys.path.append(str(path.parent))
-    module = sys.modules["__kernel__"] = ModuleType("__kernel__")
+    module = sys.modules[_SCRIPT_MODULE] = ModuleType(_SCRIPT_MODULE)
     module.__file__ = str(path)
     # Compiled afresh, because a cached .pyc can miss an edit made within the same second.
     exec(compile(path.read_bytes(), path, "exec"), vars(module))
@@ -169,6 +177,14 @@ def _misfit(aspect: str, returned: str) -> KernelError:
 
 
 @contextmanager
+def _as_lacking() -> Iterator[None]:
+    try:
+        yield
+    except (Unsupported, OSError) as error:  # its device or its board is not there
+        raise Lacking(str(error)) from None
+
+
+@contextmanager
 def _as_kernel_error() -> Iterator[None]:
     try:
         yield
@@ -183,7 +199,10 @@ def _kernel_error(error: BaseException) -> KernelError:
     plumbing = (str(Path(__file__).parent), "<", contextmanager.__code__.co_filename)
     frames = traceback.extract_tb(error.__traceback__)
     frames[:] = [frame for frame in frames if not frame.filename.startswith(plumbing)]
-    own = [frame for frame in frames if frame.filename == frames[0].filename]
+    # Where an adapter calls a user's function, the line that matters is the user's.
+    script = getattr(sys.modules.get(_SCRIPT_MODULE), "__file__", None)
+    own = [frame for frame in frames if frame.filename == script]
+    own = own or [frame for frame in frames if frame.filename == frames[0].filename]
     place = f" ({Path(own[-1].filename).name}:{own[-1].lineno})" if own else ""
     kind, said = type(error).__name__, " ".join(str(error).split())[:500]
     reason = f"{kind}: {said}{place}" if said else kind + place

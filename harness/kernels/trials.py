@@ -9,6 +9,7 @@ import numpy as np
 
 from ..base import Unsupported
 from ..model import Array, Case, Operand, Role, bits_of
+from ..model.strides import dense_strides
 from ..model.tiling import chunk_indices
 from ..results.result import Failure, Result, Status, failed
 from .faults import stray_write
@@ -109,8 +110,11 @@ class Trials:
                 overwrite=0 if is_input or operand.axes else program.overwrite,
             )
 
-        tensors = self.case.tensors().items()
-        buffers = {name: GuardedBuffer(name, t, placement(operands[name])) for name, t in tensors}
+        tensors = self.case.tensors()
+        if program.borrowed:  # it makes its own output, and only a dense buffer can stand for that
+            outputs = self.case.tensors(Role.OUTPUT).items()
+            tensors |= {name: replace(t, strides=dense_strides(t.shape)) for name, t in outputs}
+        buffers = {n: GuardedBuffer(n, t, placement(operands[n])) for n, t in tensors.items()}
         return buffers, self._fill(buffers, self.inputs)
 
     def once(self, setup: Setup) -> Trial:

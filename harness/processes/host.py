@@ -32,6 +32,7 @@ def serve(descriptor: int) -> None:
     # The pool closes the channel when it is done, and so does its death.
     with suppress(EOFError, ConnectionError):
         program: Program = channel.recv()
+        _preload([program.borrowed.module] if program.borrowed else [])
         _preload([program.module] if program.module else [])
         while True:
             batch: Batch = channel.recv()

@@ -2,7 +2,7 @@
 
 import pickle
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, TypeVar
@@ -91,7 +91,7 @@ class Pool:
 
     def map(
         self, tasks: Mapping[Key, Task[T]], cut: Cut = batches
-    ) -> Iterator[tuple[Key, Done[T]]]:
+    ) -> Generator[tuple[Key, Done[T]], None, None]:
         """Run the tasks, and yield each one's key and outcome as it finishes."""
         keys = {id(task): key for key, task in tasks.items()}
         return ((keys[id(done.task)], done) for done in self._stream(cut([*tasks.values()])))
