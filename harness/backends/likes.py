@@ -1,5 +1,6 @@
 """The library signatures that `like` can name, and the cases that each can express."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -107,3 +108,22 @@ def like_named(written: str) -> Like:
     if name not in likes:
         raise InputError(f"there is no signature '{written}' for `like`; {suggest(name, likes)}")
     return likes[name]
+
+
+def like_of_function(name: str, parameters: Sequence[str], *, is_torch: bool) -> Like | None:
+    """The signature that a function's name and parameters suggest."""
+    words, second = name.lower().replace("_", ""), "".join(parameters[1:2])
+    if not is_torch:
+        return like_named("cv2.resize") if "resize" in words and second == "dsize" else None
+    by_words = {each.usual_function.replace("_", ""): each for each in _likes()[::-1]}
+    if second == "grid":
+        is_atens = "interpolation_mode" in parameters or words.startswith("gridsampler")
+        usual = "aten.grid_sampler_2d" if is_atens else "F.grid_sample"
+        return by_words[words] if is_atens and words in by_words else like_named(usual)
+    if "size" not in second and not words.startswith("gridsampler"):
+        return None
+    if "scale_factor" in parameters or "mode" in parameters:
+        return like_named("F.interpolate")
+    modes = (mode for mode in ("nearest", "bilinear", "bicubic") if mode in words)
+    ending = "backward" * ("backward" in words)
+    return by_words.get(words) or by_words.get(f"upsample{next(modes, '')}2d{ending}")

@@ -23,7 +23,7 @@ jobs:
             exit 1
           fi
           pip install "$KERNELGATE_SOURCE"
-      - run: kernelgate run
+@LIBRARIES@      - run: kernelgate run
       - name: Show the summary
         if: always() && hashFiles('reports/latest/summary.md') != ''
         run: cat reports/latest/summary.md >> "$GITHUB_STEP_SUMMARY"
