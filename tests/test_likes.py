@@ -78,7 +78,7 @@ def upsample_nearest2d(x, size, scales_h=None, scales_w=None):
 """
     configure(kg, "aten.upsample_nearest2d", source, use="k.py", supports={"strides": "dense"})
     kg("run", "--budget=200", NO_SHRINK, status=1)
-    assert "NHWC" in causes(kg) or "NCHW" in causes(kg)
+    assert "reads its interleaved channels as planes" in causes(kg)
 
 
 @pytest.mark.parametrize("name", ["Up", "wrapped"])
@@ -154,9 +154,9 @@ def test_assert_conforms_takes_like():
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("", "", ""),
+        ("", "", "lines (100%)"),
         ("* down, mask)", "* down)", "past the end of the output"),
-        ("triton.cdiv(result.numel(), BLOCK)", "max(result.numel() // BLOCK, 1)", "never written"),
+        ("triton.cdiv(result.numel(), BLOCK)", "result.numel() // BLOCK", "never written"),
         ("tl.minimum(first + 1, length - 1)", "first + 1", "past the end of the input"),
     ],
 )
@@ -164,6 +164,6 @@ def test_the_triton_example_passes_and_its_faults_meet_the_guards(kg, old, new, 
     pytest.importorskip("triton")
     shutil.copytree(ROOT / "examples/triton", kg.path, dirs_exist_ok=True)
     kg.write("upsample.py", kg.read("upsample.py").replace(old, new))
-    said = kg("run", "--budget=120", "--timeout=10", NO_SHRINK, status=int(bool(old)))
-    assert words in " ".join(result["reason"] or "" for result in kg.results())
-    assert old or "lines (100%)" in said
+    kg.write("x.yaml", "cases: [{input: {shape: 1x2x5x7}, size: [20, 30]}]")
+    said = kg("run", "x.yaml" if old else "--budget=80", NO_SHRINK, status=int(bool(old)))
+    assert words in said

@@ -54,6 +54,15 @@ def addressing_rivals(case: Case) -> Iterator[Rival]:
             deed = f"ignores the strides of the {name}, and reads it as dense"
             as_dense = partial(_misread, tensor, dense_strides(tensor.shape))
             yield Rival(f"{name}.strides", "dense", deed, misreads={name: as_dense})
+    source, is_interleaved = case.input, case.layout.axes == f"n{case.layout.space}c"
+    origin, length = span(source.shape, source.strides)
+    if is_interleaved and source.extent.c > 1 and origin + source.size <= length:
+        deed = "ignores the strides of the input, and reads its interleaved channels as planes"
+        batch, channels, *space = dense_strides(
+            (source.shape[0], source.shape[-1], *source.shape[1:-1])
+        )
+        as_planes = partial(_misread, source, (batch, *space, channels))
+        yield Rival("input.strides", "planes", deed, misreads={"input": as_planes})
     if case.layout.is_packed:
         deed = "reverses the four lanes of each channel block"
         yield Rival("channels", "lanes", deed, misreads={"input": partial(np.flip, axis=-1)})
