@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any, TypeAlias
 
-from .backends.closures import operator_of, script_for
+from .backends.closures import home_of, operator_of, script_for
 from .backends.likes import like_named
 from .base import InputError
 from .casefile import loader
@@ -113,9 +113,15 @@ def assert_conforms(
         tested = OPERATORS.keys() if is_open else {case.op for case in session.suite.values()}
         function = like_named(like).usual_function if like else None
         function = function or (operator_of(kernel, op, tested) if callable(kernel) else "")
-        name, path, live = _as_file(kernel, function, Path(folder))
+        use: str | Path
+        live: object
+        if home := like and home_of(kernel):
+            name = home.rpartition(":")[2]
+            use, live = home, SimpleNamespace(**{name: kernel})
+        else:
+            name, use, live = _as_file(kernel, function, Path(folder))
         environment = {"PYTHONPATH": os.pathsep.join(sys.path)}
-        entry = {"use": str(path), "like": like, "supports": supports, "env": environment}
+        entry = {"use": str(use), "like": like, "supports": supports, "env": environment}
         config.write_text(yaml_text({"backends": {name: entry}}))
         project = Project(config)
         run = session.run

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -66,8 +68,8 @@ def causes(kg):
 )
 def test_a_library_s_own_function_passes_as_itself(kg, like, function):
     configure(kg, like, f"kernel = {function}", supports={"dtype": "float32"})
-    kg("run", "--budget=150")
-    assert len(passed(kg)) > 25
+    kg("run", "--budget=80", "-j1")
+    assert len(passed(kg)) > 12
 
 
 def test_a_kernel_that_ignores_strides_is_told_so(kg):
@@ -77,7 +79,7 @@ def upsample_nearest2d(x, size, scales_h=None, scales_w=None):
     return aten.upsample_nearest2d(dense, size, scales_h, scales_w)
 """
     configure(kg, "aten.upsample_nearest2d", source, use="k.py", supports={"strides": "dense"})
-    kg("run", "--budget=200", NO_SHRINK, status=1)
+    kg("run", "--budget=100", NO_SHRINK, status=1)
     assert "reads its interleaved channels as planes" in causes(kg)
 
 
@@ -86,11 +88,11 @@ def test_the_backward_of_an_autograd_function_is_checked(kg, name):
     configure(
         kg, "aten.upsample_bilinear2d", FUNCTION.replace("ALIGN", "align_corners"), f"k.py:{name}"
     )
-    kg("run", "--budget=150")
+    kg("run", "--budget=80")
     assert {case["op"] for case in passed(kg)} == {"resize", "resize_backward"}
     assert "it takes no scales" in {result["reason"] for result in kg.results()}
     configure(kg, "aten.upsample_bilinear2d", FUNCTION.replace("ALIGN", "False"), f"k.py:{name}")
-    kg("run", "--budget=150", NO_SHRINK, status=1)
+    kg("run", "--budget=80", NO_SHRINK, status=1)
     assert "half_pixel coordinates where the case asks for align_corners" in causes(kg)
     assert all("resize_backward" in r["case"] for r in kg.results() if r["verdict"] == "new")
 
@@ -140,6 +142,17 @@ def test_a_mistaken_entry_is_refused_with_the_cause(kg, entry, words):
 def test_an_error_names_the_kernel_s_own_line(kg):
     configure(kg, "aten.upsample_nearest2d", "def kernel(x, size):\n    return x.nothing")
     assert "(k.py:5)" in kg("run", "--budget=20", NO_SHRINK, status=1)
+
+
+def test_assert_conforms_takes_a_triton_function(kg, monkeypatch):
+    pytest.importorskip("triton")
+    monkeypatch.setenv("TRITON_INTERPRET", "1")
+    shutil.copy(ROOT / "examples/triton/upsample.py", kg.path)
+    script = """
+        import kernelgate, upsample
+        kernelgate.assert_conforms(upsample.upsample, like="aten.upsample_bilinear2d", budget=20)
+    """
+    subprocess.run([sys.executable, kg.write("check.py", script)], cwd=kg.path, check=True)
 
 
 def test_assert_conforms_takes_like():

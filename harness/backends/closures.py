@@ -1,15 +1,40 @@
 """Turns a live function into a .py kernel, which a worker can load."""
 
+import importlib
 import inspect
+import io
 import sys
 from collections.abc import Callable, Container
 from contextlib import suppress
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
 
 from ..base import InputError
 from ..operators import FUNCTIONS, OPERATORS, Op
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        """cloudpickle knows only plain modules, and torch.ops is of a class of its own."""
+        if isinstance(value, ModuleType) and type(value) is not ModuleType:
+            return importlib.import_module, (value.__name__,)
+        return super().reducer_override(value)
+
+
+def home_of(function: Any) -> str | None:
+    """As `use` would name it, if it is at the top of a file. Triton's kernels cannot be pickled."""
+    module, name = (
+        sys.modules.get(getattr(function, "__module__", "")),
+        getattr(function, "__name__", ""),
+    )
+    if not module or module.__name__ == "__main__" or getattr(module, name, None) is not function:
+        return None
+    file = Path(getattr(module, "__file__", None) or "")
+    is_script = file.suffix == ".py" and not file.with_name("__init__.py").exists()
+    return f"{file if is_script else module.__name__}:{name}"
 
 
 def script_for(function: Callable[..., Any], operator: str) -> str:
@@ -21,14 +46,14 @@ def script_for(function: Callable[..., Any], operator: str) -> str:
     try:
         for each in local:
             cloudpickle.register_pickle_by_value(each)
-        pickled = cloudpickle.dumps(function)
+        _Pickler(stream := io.BytesIO()).dump(function)
     except Exception as error:
         problem = f"the kernel cannot be sent to a worker process ({error}); pass its file"
         raise InputError(problem) from None
     finally:
         for each in local:
             cloudpickle.unregister_pickle_by_value(each)
-    return f"import pickle\n\n{operator} = pickle.loads({pickled!r})\n"
+    return f"import pickle\n\n{operator} = pickle.loads({stream.getvalue()!r})\n"
 
 
 def operator_of(function: Callable[..., Any], written: str | None, tested: Container[str]) -> str:

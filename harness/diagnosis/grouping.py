@@ -66,18 +66,25 @@ class Grouper:
         yield records
 
     def _surest_part(self, records: list[Record], controls: Controls, usual: float) -> list[Record]:
-        """The largest part that shares a fact, under whose conditions nearly every case fails."""
+        """The largest part that shares a fact, under whose conditions nearly every case fails.
+
+        Failing that, it is the largest under whose conditions most do.
+        """
         by_fact: dict[str, list[Record]] = {}
         for record in records:
             for fact in sorted(self._profiles[id(record)].facts):
                 by_fact.setdefault(fact, []).append(record)
+        likely: list[Record] = []
         for part in sorted(by_fact.values(), key=len, reverse=True):
             found = shared_conditions([self._profiles[id(r)] for r in part], controls, most=2)
             surprise = len(part) * log(found.failing_share / usual)
             is_real = surprise > _SURPRISE_PER_CONDITION * len(found.terms)
-            if found.failing_share >= _SURE and is_real and len(part) < len(records):
+            if not is_real or len(part) == len(records):
+                continue
+            if found.failing_share >= _SURE:
                 return part
-        return []
+            likely = likely or (part if found.failing_share >= _DISTINCT else [])
+        return likely
 
     def _joined(self, groups: list[Cause]) -> list[Cause]:
         """One bug can crash here and corrupt there, or be slight on faint data only."""

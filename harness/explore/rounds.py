@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, repeat
@@ -63,7 +63,8 @@ class Rounds:
         first, *later = [_SLUGGISH_ROUND] * 2 if search.usual_work else _FIRST_ROUNDS
         usual = _SLUGGISH_ROUND if search.usual_work else _LATER_ROUNDS
         drawn = search.next_round(first, is_light=True)
-        with ThreadPoolExecutor(1) as thread:
+        with ThreadPoolExecutor(1) as thread, ExitStack() as at_end:
+            at_end.callback(setattr, search, "is_over", True)
             for done, size in enumerate(chain(later, repeat(usual))):
                 left = self._budget and self._budget - self._given
                 allowed = [each for each in drawn[:left] if self._speed.allows(each)]
@@ -75,6 +76,8 @@ class Rounds:
                     self._speed.note(candidate.work, record.seconds)
                     self._given += 1
                     yield record
+                if self._is_late:
+                    return
                 waiting_since = time.monotonic()
                 drawn = upcoming.result()
                 if not done:  # the sanitized build is not on the clock

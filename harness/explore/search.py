@@ -59,6 +59,8 @@ class Search:
         self._strains = cycle(STRAINS)
         self._drawn: set[str] = set()
         self._heavy_room = self._huge_count = 0
+        # Set from another thread, once nobody waits for the round that is being drawn.
+        self.is_over = False
         # For a sluggish kernel, the work of most cases.
         self.usual_work: int | None = None
         # What the backend has answered, and how many cases it has been given.
@@ -222,7 +224,7 @@ class Search:
     def _trace(self, candidates: Iterable[Candidate], most_work: int = _MOST_TRACED) -> None:
         if self._tracer:
             cases = {each.id: each.case for each in candidates if each.work <= most_work}
-            self.traces |= self._tracer.trace(cases)
+            self.traces |= self._tracer.trace(cases, lambda: self.is_over)
 
     def _learn(self, candidates: list[Candidate]) -> None:
         for each in candidates:

@@ -35,13 +35,17 @@ class Tracer:
     def lines(self) -> LineMap:
         return self.read_lines()
 
-    def trace(self, cases: Mapping[str, Case]) -> dict[str, Trace]:
+    def trace(
+        self, cases: Mapping[str, Case], is_needless: Callable[[], bool] = bool
+    ) -> dict[str, Trace]:
         """A call that aborts has no trace. A kernel that keeps hanging is traced no more."""
-        if self.hangs >= _MOST_HANGS:
+        if self.hangs >= _MOST_HANGS or is_needless():
             return {}
         traces = {}
         tasks = {key: TraceTask(case, self.scripts) for key, case in cases.items()}
         for key, done in self.pool.map(tasks, partial(batches, least=96)):
+            if is_needless():
+                break
             if not isinstance(done.answer, Ending):
                 traces[key] = done.answer
             elif isinstance(done.answer.last_words, Faulted):
