@@ -52,7 +52,7 @@ class Case(ABC):
     # What a known deviation can name: some of the rivals, and what `pixel_traits` measures.
     quirks: ClassVar[tuple[str, ...]] = ()
     pixel_trait_types: ClassVar[Mapping[str, type]] = dict.fromkeys(
-        ("row", "column", "channel", "rows_after", "columns_after"), int
+        ("row", "column", "channel", "slices_after", "rows_after", "columns_after"), int
     )
 
     name: str
@@ -160,8 +160,9 @@ class Case(ABC):
 
     def pixel_traits(self, inputs: Mapping[str, Array], region: Region) -> dict[str, Array]:
         """What can be asked of each element of a region of `output`."""
-        _, blocks, lanes, *_, rows, columns = np.ogrid[region]
+        _, blocks, lanes, *depth, rows, columns = np.ogrid[region]
         return {
+            **({"slices_after": self.output.extent.size[0] - 1 - depth[0]} if depth else {}),
             "row": rows,
             "column": columns,
             "channel": blocks * region[2].stop + lanes,

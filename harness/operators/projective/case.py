@@ -46,6 +46,7 @@ class MatrixWarp(Warping, Identifiable):
     matrix_rows: ClassVar[int]
     traits: ClassVar[Mapping[str, Trait]] = {
         "singular": Trait(bool, lambda case: not case.inverse_denominators().size, is_costly=True),
+        "condition": Trait(float, lambda case: case.condition(), is_costly=True),
         **Warping.traits,
     }
 
@@ -78,6 +79,11 @@ class MatrixWarp(Warping, Identifiable):
 
     def largest_position(self) -> float:
         return float(np.abs(self.corners()).max())
+
+    def condition(self) -> float:
+        """The largest condition number of its matrices."""
+        matrices = square(self.data("matrix"), self.matrix.dtype)
+        return float(np.linalg.cond(matrices).max()) if np.isfinite(matrices).all() else np.inf
 
     def inverse_denominators(self) -> Array:
         """[item, 3], up to a factor. An item whose matrix has no inverse is left out."""

@@ -1,7 +1,7 @@
 """The roi_align operator, which pools each of some boxes into a small image."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 from random import Random
@@ -65,7 +65,7 @@ class RoiAlign(ImageCase, Identifiable):
         "shortest_side": Trait(float, lambda case: case.shortest_side(), is_costly=True),
         **ImageCase.traits,
     }
-    quirks = ("wraps",)
+    quirks = ("wraps", "max_from_zero")
 
     output: Tensor = output_operand(pooled_shape, free_axes="n" + SPACE)
     rois: Tensor = input_operand(
@@ -201,6 +201,9 @@ class RoiAlign(ImageCase, Identifiable):
             least = "lets a box be shorter than a pixel", {"least_side": -np.inf}
         yield field_rival(deed, is_choice=True, coordinates=_COORDINATES[self._is_offset])
         yield from choice_rivals("pooling", self.pooling, Pooling, "pools by {}")
+        if self.pooling is not Pooling.AVG:
+            deed = "starts each maximum from 0, so none is negative"
+            yield Rival("maximum", "max_from_zero", deed, adjusts=self._at_least_zero)
         deed = "uses sampling_ratio {}"
         yield from choice_rivals("sampling_ratio", self.sampling_ratio, (0, 1, 2), deed)
         if self.spatial_scale != 1:
@@ -211,6 +214,11 @@ class RoiAlign(ImageCase, Identifiable):
         yield from self._box_rivals()
         yield from arithmetic_rivals(self)
         yield from addressing_rivals(self)
+
+    def _at_least_zero(self, tile: Tile) -> Tile:
+        zero = self.quant.zero_point
+        bounds = tile.bounds and (tile.bounds[0].clip(zero), tile.bounds[1].clip(zero))
+        return replace(tile, value=tile.value.clip(zero), bounds=bounds)
 
     def _box_rivals(self) -> Iterator[Rival]:
         return box_rivals(self.rois.dtype, self.spatial_scale, self._is_offset)
