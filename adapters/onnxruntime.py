@@ -1,58 +1,45 @@
 """ONNX Runtime: one-node graphs of Resize, GridSample and RoiAlign."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper
 
 from kernelgate import Params, Prepared, Unsupported
 
+from .onnx_graphs import (
+    IR_VERSION,
+    OPSETS,
+    Graph,
+    Node,
+    grid_sample_graph,
+    resize_graph,
+    roi_align_graph,
+    warp_graph,
+)
 from .translation import (
     DEVICE_COPY,
     Array,
     array_text,
-    call_text,
     conversions,
-    dense_nchw,
-    grid_conventions,
     image_size,
-    in_layout,
     is_channels_last,
-    output_copy,
-    positions_copy,
     refuse_options,
-    repacking,
     require,
     require_dtype,
-    sampling_grid,
     size_ratios,
-    telling_scale,
-    widened,
 )
 
 version = onnxruntime.__version__
 features: list[str] = []
 
-# Pinned, because onnx's newest opset is usually ahead of what the runtime loads.
-_OPSETS = {"Resize": 19, "GridSample": 22, "RoiAlign": 16}
-_IR_VERSION = 10
 _FATAL_ONLY = 4
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _provider, _transposes = _CPU, True
 _FLOATS = ("float64", "float32", "float16")
 _BYTES = ("uint8", "int8", "quint8", "qint8")
-
-
-@dataclass(frozen=True)
-class _Node:
-    op: str
-    # An empty name skips an optional input.
-    inputs: tuple[str, ...]
-    attributes: tuple[tuple[str, Any], ...]
 
 
 def setup(options: Mapping[str, Any]) -> None:
@@ -66,14 +53,13 @@ def setup(options: Mapping[str, Any]) -> None:
     if _provider == _CUDA:
         # Whether there is a GPU and a driver shows only when a session is made.
         _session(
-            _Node("Resize", ("x", "", "scales"), ()),
+            Node("Resize", ("x", "", "scales"), ()),
             (("x", TensorProto.FLOAT), ("scales", TensorProto.FLOAT)),
             1,
         )
 
 
 def resize(src: Array, dst: Array, params: Params) -> Prepared:
-    require(params.mode in ("nearest", "linear", "cubic"), f"Resize has no {params.mode}")
     require_dtype(params, ("float32", "float16", *_BYTES), "Resize")
     before, after = image_size(src, params), params.size
     # Without antialias, cubic has one kernel for NCHW floats and another that enlarges NHWC.
@@ -86,51 +72,17 @@ def resize(src: Array, dst: Array, params: Params) -> Prepared:
     require(params.mode != "cubic" or len(after) == 2, "cubic takes only images")
     if plain_cubic and params.dtype in _BYTES:
         require(channels_last, "8-bit cubic needs antialias, or to enlarge NHWC")
-    image = np.ascontiguousarray(src) if channels_last else dense_nchw(src, params)
-    spatial = np.arange(len(after)) + (1 if channels_last else 2)
-    feeds: dict[str, Array] = {"x": image}
-    if params.roi:
-        roi = np.repeat([[0], [1]], image.ndim, axis=1).astype(np.float32)
-        roi[:, spatial] = np.reshape(params.roi, (2, -1))
-        feeds["roi"] = roi.ravel()
-    if scale := telling_scale(params, before, after):
-        factors = np.ones(image.ndim, np.float32)
-        factors[spatial] = scale
-        floored = (np.array(before, np.float32) * factors[spatial]).astype(int)
-        require(tuple(floored) == after, "with a scale, the size is always rounded down in float32")
-        feeds["scales"] = factors
-    else:
-        feeds["sizes"] = np.array(image.shape, np.int64)
-        feeds["sizes"][spatial] = after
-    slots = ("x", "roi", "scales") if scale else ("x", "roi", "scales", "sizes")
-    inputs = tuple(name if name in feeds else "" for name in slots)
-    attributes: dict[str, Any] = {
-        "mode": str(params.mode),
-        "coordinate_transformation_mode": str(params.coordinates),
-    }
-    if params.roi:
-        attributes["extrapolation_value"] = params.extrapolation_value
-    if params.mode == "nearest":
-        attributes["nearest_mode"] = str(params.nearest_rounding)
-    if params.mode == "cubic":
-        attributes["cubic_coeff_a"] = params.cubic_a
-    attributes |= {flag: 1 for flag in ("antialias", "exclude_outside") if getattr(params, flag)}
+    graph = resize_graph(src, params, channels_last)
     require(
         params.mode == "cubic" or params.antialias or not params.exclude_outside,
         "linear takes exclude_outside only with antialias",
     )
-    return _prepared(
-        _Node("Resize", inputs, tuple(attributes.items())), feeds, src, dst, params, channels_last
-    )
+    return _prepared(graph, src, dst, params)
 
 
 def warp_perspective(src: Array, matrix: Array, dst: Array, params: Params) -> Prepared:
     require_dtype(params, _FLOATS, "GridSample")
-    positions, *conventions = sampling_grid(src, matrix, params)
-    with np.errstate(over="ignore"):
-        grid = positions.astype(np.promote_types(src.dtype, np.float32))
-    feeds = {"x": dense_nchw(src, params), "grid": grid}
-    return _prepared(_grid_node(params, *conventions), feeds, src, dst, params)
+    return _prepared(warp_graph(src, matrix, params), src, dst, params)
 
 
 warp_affine = warp_perspective
@@ -138,83 +90,30 @@ warp_affine = warp_perspective
 
 def grid_sample(src: Array, grid: Array, dst: Array, params: Params) -> Prepared:
     require_dtype(params, _FLOATS, "GridSample")
-    node, wide = (
-        _grid_node(params, *grid_conventions(params)),
-        np.promote_types(src.dtype, np.float32),
-    )
-    feeds = {"x": dense_nchw(src, params), "grid": widened(grid, wide, "grid")}
-    return _prepared(node, feeds, src, dst, params, copy=positions_copy(grid, wide, "grid"))
-
-
-def _grid_node(params: Params, padding: Any, align_corners: Any) -> _Node:
-    attributes = {
-        "mode": str(params.mode),
-        "padding_mode": padding,
-        "align_corners": int(align_corners),
-    }
-    return _Node("GridSample", ("x", "grid"), tuple(attributes.items()))
+    return _prepared(grid_sample_graph(src, grid, params), src, dst, params)
 
 
 def roi_align(src: Array, rois: Array, dst: Array, params: Params) -> Prepared:
     require_dtype(params, ("float64", "float32"), "RoiAlign")
-    boxes, is_offset = widened(rois, src.dtype, "rois"), params.coordinates == "half_pixel"
-    feeds = {
-        "x": dense_nchw(src, params),
-        "boxes": np.ascontiguousarray(boxes[:, 1:]),
-        "images": boxes[:, 0].astype(np.int64),
-    }
-    attributes = {
-        "coordinate_transformation_mode": "half_pixel" if is_offset else "output_half_pixel",
-        "mode": str(params.pooling),
-        "output_height": params.size[0],
-        "output_width": params.size[1],
-        "sampling_ratio": params.sampling_ratio,
-        "spatial_scale": params.spatial_scale,
-    }
-    node = _Node("RoiAlign", tuple(feeds), tuple(attributes.items()))
-    return _prepared(node, feeds, src, dst, params, copy=positions_copy(rois, src.dtype, "rois"))
+    return _prepared(roi_align_graph(src, rois, params), src, dst, params)
 
 
-def _prepared(
-    node: _Node,
-    feeds: dict[str, Array],
-    src: Array,
-    dst: Array,
-    params: Params,
-    channels_last: bool = False,
-    copy: str | None = None,
-) -> Prepared:
+def _prepared(graph: Graph, src: Array, dst: Array, params: Params) -> Prepared:
+    node, feeds = graph.node, graph.feeds
     types = tuple(
         (name, helper.np_dtype_to_tensor_dtype(array.dtype)) for name, array in feeds.items()
     )
     session = _session(node, types, params.threads)
-    planar = f"NC{params.layout.space.upper()}"
-    via = conversions(
-        repacking(params),
-        is_channels_last(params)
-        and not channels_last
-        and f"{params.layout} transposed to {planar}",
-        copy,
-        not src.flags.c_contiguous and "input copied to dense strides",
-        output_copy(dst),
-        _provider == _CUDA and DEVICE_COPY,
-    )
-    call = call_text(
-        "helper.make_node", repr(node.op), repr(list(node.inputs)), "['y']", **dict(node.attributes)
-    )
-
-    def laid_out(result: Array) -> Array:
-        return result if channels_last else in_layout(result, params)
-
+    via = conversions(graph.via(src, dst, params), _provider == _CUDA and DEVICE_COPY)
     if _provider == _CUDA:
         run, fetch = _on_device(session, feeds, "cuda")
-        return Prepared(run, lambda _: laid_out(fetch()), via, call)
+        return Prepared(run, lambda _: graph.laid_out(fetch(), params), via, str(node))
     return Prepared(
         lambda: session.run(None, feeds)[0],
-        laid_out,
+        lambda result: graph.laid_out(result, params),
         via,
-        call,
-        None if via else lambda: _script(node, call, feeds),
+        str(node),
+        None if via else lambda: _script(node, feeds),
     )
 
 
@@ -240,15 +139,8 @@ def _on_device(
 
 
 @cache
-def _session(node: _Node, types: tuple[tuple[str, int], ...], threads: int) -> Any:
-    graph = helper.make_graph(
-        [helper.make_node(node.op, node.inputs, ["y"], **dict(node.attributes))],
-        node.op,
-        [helper.make_tensor_value_info(name, kind, None) for name, kind in types],
-        [helper.make_tensor_value_info("y", types[0][1], None)],
-    )
-    opsets = [helper.make_opsetid("", _OPSETS[node.op])]
-    model = helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
+def _session(node: Node, types: tuple[tuple[str, int], ...], threads: int) -> Any:
+    model = node.model([helper.make_tensor_value_info(name, kind, None) for name, kind in types])
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = _FATAL_ONLY
@@ -257,9 +149,7 @@ def _session(node: _Node, types: tuple[tuple[str, int], ...], threads: int) -> A
     if _provider == _CUDA:
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
     try:
-        session = onnxruntime.InferenceSession(
-            model.SerializeToString(), options, [_provider], enable_fallback=False
-        )
+        session = onnxruntime.InferenceSession(model, options, [_provider], enable_fallback=False)
     except Exception as error:
         require(
             "fallback to CPU EP has been explicitly disabled" not in str(error),
@@ -271,7 +161,7 @@ def _session(node: _Node, types: tuple[tuple[str, int], ...], threads: int) -> A
     return session
 
 
-def _script(node: _Node, call: str, feeds: dict[str, Array]) -> str:
+def _script(node: Node, feeds: dict[str, Array]) -> str:
     others = (
         f'"{name}": {array_text(array)}.astype("{array.dtype}")'
         for name, array in feeds.items()
@@ -283,11 +173,11 @@ from onnx import helper
 feeds = {{"x": src, {", ".join(others)}}}
 types = {{name: helper.np_dtype_to_tensor_dtype(array.dtype) for name, array in feeds.items()}}
 graph = helper.make_graph(
-    [{call}],
+    [{node}],
     "repro",
     [helper.make_tensor_value_info(name, kind, None) for name, kind in types.items()],
     [helper.make_tensor_value_info("y", types["x"], None)],
 )
-opsets = [helper.make_opsetid("", {_OPSETS[node.op]})]
-model = helper.make_model(graph, opset_imports=opsets, ir_version={_IR_VERSION})
+opsets = [helper.make_opsetid("", {OPSETS[node.op]})]
+model = helper.make_model(graph, opset_imports=opsets, ir_version={IR_VERSION})
 got = onnxruntime.InferenceSession(model.SerializeToString()).run(None, feeds)[0]"""

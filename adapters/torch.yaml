@@ -11,11 +11,7 @@ supports:
   rounding: any
   border: any
   matrix_dtype: any
-  pooling: any
-  sampling_ratio: any
-  spatial_scale: any
   grid_dtype: any
-  rois_dtype: any
 
 precision:
   # These round to the tensor's type between the two passes, and the short floats their weights too.
@@ -135,18 +131,6 @@ known:
     when: {op: grid_sample_backward, border: [replicate, reflect, reflect_101], position: *lost}
     status: crash
     example: {op: grid_sample_backward, border: replicate, src: {shape: 1x1x9x9}, grid: {fill: non_finite}}
-
-  - reason: torchvision's roi_align fails on an inverted box, whose adaptive count of samples is negative
-    features: [cpu, torchvision]
-    when: {op: roi_align, coordinates: half_pixel, sampling_ratio: 0, shortest_side: {below: 0}}
-    status: error
-    example: {op: roi_align, input: {shape: 1x1x4x4}, rois: {values: [0, 3, 0, 0, 3]}, size: [1, 1]}
-
-  - reason: torchvision's roi_align finds positions and sums in float16
-    features: torchvision
-    when: {op: roi_align, dtype: float16}
-    as: {position_dtype: float16, extra_roundings: 16}
-    example: {op: roi_align, dtype: float16, input: {shape: 1x1x11x14}, rois: {dtype: float16}, size: [3, 4]}
 
   - &short-grid
     reason: grid_sample needs its grid in the image's type, and 16 bits cannot hold a position

@@ -1,6 +1,7 @@
 """What the bundled adapters need in common to restate a case in a library's terms."""
 
 from collections.abc import Container, Mapping
+from copy import copy
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -64,6 +65,19 @@ def plain_coordinates(params: Params, before: Size, after: Size) -> str:
     return "half_pixel" if same.get(params.coordinates) else params.coordinates
 
 
+def shrinks(params: Params, before: Size) -> bool:
+    return min(params.scale or size_ratios(before, params.size)) < 1
+
+
+def without_idle_flags(params: Params, before: Size) -> Params:
+    """Antialias does nothing unless an axis shrinks. To drop a plain linear filter's one outside
+    tap is to repeat the edge."""
+    plain = copy(params)
+    plain.antialias = params.antialias and shrinks(params, before)
+    plain.exclude_outside = params.exclude_outside and (plain.antialias or params.mode != "linear")
+    return plain
+
+
 def conversions(*steps: str | bool | None) -> str | None:
     """A `via` from the steps that were needed."""
     return "; ".join(step for step in steps if isinstance(step, str)) or None
@@ -73,15 +87,26 @@ def repacking(params: Params) -> str | None:
     return f"{params.layout} unpacked to NCHW" if params.layout in PACKED_LAYOUTS else None
 
 
+def transposition(params: Params, layout: str) -> str:
+    return f"{params.layout} transposed to {layout}"
+
+
+def input_copy(src: Array) -> str | None:
+    return None if src.flags.c_contiguous else "input copied to dense strides"
+
+
 def output_copy(dst: Array) -> str | None:
     return None if dst.flags.c_contiguous else "result copied into the strided output"
 
 
-def grid_padding(params: Params) -> str:
+def has_border_value(params: Params) -> bool:
+    return params.border_value != 0 or bool(params.border_values)
+
+
+def grid_padding(params: Params, *, can_fill: bool = False) -> str:
     """The padding mode of grid sampling that gives the case's border."""
     require(params.border in GRID_BORDERS, f"grid sampling has no {params.border} border")
-    has_zeros = params.border_value == 0 and not params.border_values
-    require(has_zeros, "grid sampling has only a border value of 0")
+    require(can_fill or not has_border_value(params), "grid sampling has only a border value of 0")
     require(params.cubic_a == -0.75, "cubic grid sampling has only cubic_a -0.75")
     require(params.mode != "lanczos4", "grid sampling has no lanczos4")
     require(params.mode != "cubic" or len(params.size) == 2, "there is no cubic for volumes")
@@ -109,16 +134,22 @@ def positions_copy(positions: Array, dtype: np.dtype[Any], name: str) -> str | N
     return None if positions.flags.c_contiguous else f"{name} copied to dense strides"
 
 
+def warp_positions(matrix: Array, params: Params) -> Array:
+    """A warp as a float64 map: the x and y that each output pixel samples."""
+    y, x = np.indices(params.size)
+    pixels = np.stack([x, y, np.ones_like(x)], axis=-1)
+    with np.errstate(all="ignore"):
+        mapped: Array = pixels @ matrix.astype(np.float64).transpose(0, 2, 1)[:, None]
+        return mapped[..., :2] / mapped[..., 2:] if matrix.shape[1] == 3 else mapped
+
+
 def sampling_grid(src: Array, matrix: Array, params: Params) -> tuple[Array, str, bool]:
     """A warp as grid sampling: the float64 grid, the padding mode and align_corners."""
     padding = grid_padding(params)
     align_corners = GRID_BORDERS[params.border][1]
-    y, x = np.indices(params.size)
-    pixels = np.stack([x, y, np.ones_like(x)], axis=-1)
+    positions = warp_positions(matrix, params)
     lengths = np.array(image_size(src, params)[::-1])
     with np.errstate(all="ignore"):
-        mapped = pixels @ matrix.astype(np.float64).transpose(0, 2, 1)[:, None]
-        positions = mapped[..., :2] / mapped[..., 2:] if matrix.shape[1] == 3 else mapped
         if align_corners:
             return 2 * positions / np.maximum(lengths - 1, 1) - 1, padding, align_corners
         return (2 * positions + 1) / lengths - 1, padding, align_corners
