@@ -23,6 +23,11 @@ _PACKAGES = {
     "torch": "torch",
     "onnxruntime": "onnxruntime onnx",
     "tvm": "apache-tvm",
+    "openvino": "openvino onnx",
+    "scipy": "scipy",
+    "kornia": "kornia",
+    "torchvision": "torchvision",
+    "litert": "ai-edge-litert",
 }
 
 
