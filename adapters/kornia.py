@@ -105,15 +105,16 @@ def _inverse(matrix: Array, dtype: np.dtype[Any]) -> Array:
     square = np.tile(np.eye(3), (len(matrix), 1, 1))
     square[:, :rows] = matrix
     try:
-        exact = np.linalg.inv(square)[:, :rows]
+        exact = np.linalg.inv(square)
+        with np.errstate(over="ignore"):
+            inverse = exact.astype(dtype)
+        lost = np.abs(np.linalg.inv(inverse.astype(np.float64)) - square).max(axis=-1)
     except np.linalg.LinAlgError:
-        raise Unsupported("it takes the inverse of the matrix, and there is none") from None
-    with np.errstate(over="ignore"):
-        inverse = exact.astype(dtype)
-    # float32 rounds it no more than any other step does, but 16 bits would make it another warp.
-    fits = np.isfinite(inverse) if dtype.itemsize > 2 else inverse == exact
+        raise Unsupported(f"it takes the inverse of the matrix, and {dtype} has none") from None
+    # Rounded to 16 bits, or from a matrix that is all but singular, it would be another warp.
+    fits = lost < np.abs(square).max(axis=-1) / 16 if dtype.itemsize > 2 else inverse == exact
     require(fits.all(), f"the inverse of the matrix must fit in {dtype}")
-    return inverse
+    return inverse[:, :rows]
 
 
 def _imports() -> str:

@@ -50,7 +50,7 @@ known:
       - {<<: *filled, dtype: float32, border_values: true}
     at: {overshoot: 0}
     max_error: 5e-4
-    example: {op: warp_affine, mode: cubic, border_value: 255, input: {shape: 1x1x17x19}}
+    example: {op: warp_affine, mode: cubic, border_value: 255, input: {shape: 1x1x17x19, fill: constant}}
   - {<<: *fill, when: {<<: *filled, dtype: float32, border_value: {above: 300}}, max_error: 8e-3}
   - <<: *fill
     when:
@@ -95,7 +95,7 @@ known:
   - reason: uint8 filters repeat the first row when the output is 1 wide
     when: &narrow {op: resize, dtype: uint8, mode: [linear, cubic], output_width: 1, height_ratio: [{below: 1}, {above: 1}]}
     at: {row: {from: 1}}
-    example: {dtype: uint8, input: {values: [[0], [10]]}, size: [3, 1]}
+    example: {dtype: uint8, input: {shape: 1x5x5x1}, size: [9, 1]}
 
   - reason: the same filters can read past the input when the output is 1 wide
     when: *narrow
