@@ -2,8 +2,13 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 FLOORS := $(VENV)/floors
+RUNTIMES := $(VENV)/runtimes
+# An interpreter that has torchvision, for where pip's torchvision does not match its torch.
+TORCHVISION_PYTHON ?=
+# For the run of `make runtimes`, such as -j 1.
+RUN_FLAGS ?=
 
-.PHONY: report test lint baseline floors gpu-test
+.PHONY: report test lint baseline floors runtimes gpu-test
 
 report: $(VENV)/.backends
 	$(BIN)/kernelgate run
@@ -31,6 +36,15 @@ floors: $(FLOORS)/.installed
 	$(FLOORS)/bin/kernelgate run builtin:core --out reports/latest/floors-tvm -b tvm --shard 1/100
 	$(FLOORS)/bin/pytest tests/test_input_files.py tests/test_case_files.py tests/test_many_machines.py
 
+# Checks OpenVINO, SciPy, Kornia, torchvision and LiteRT, and records their summary.
+runtimes: $(RUNTIMES)/.installed $(if $(TORCHVISION_PYTHON),,$(RUNTIMES)/.torchvision)
+	python=$$(command -v '$(or $(TORCHVISION_PYTHON),$(RUNTIMES)/bin/python)') && \
+		printf '#!/bin/sh\nexec "%s" "$$@"\n' "$$(realpath -s "$$python")" >$(RUNTIMES)/bin/torchvision-python
+	chmod +x $(RUNTIMES)/bin/torchvision-python
+	$(RUNTIMES)/bin/kernelgate run --config reports/runtimes.yaml --out reports/latest/runtimes $(RUN_FLAGS)
+	$(RUNTIMES)/bin/pytest tests/test_runtimes.py
+	cp reports/latest/runtimes/summary.md reports/runtimes.md
+
 # Needs a GPU, nvcc, and CUDA builds of torch and ONNX Runtime in the virtual environment.
 gpu-test: $(VENV)/.dev
 	$(BIN)/pytest tests/test_cuda.py
@@ -54,6 +68,15 @@ $(FLOORS)/.installed: pyproject.toml | $(BIN)/python
 	$(PYTHON) -m venv --clear $(@D)
 	grep -v '^requires ' $< | grep -oE '"[^" ]+>=[0-9.]+"' | sed -E 's/"|\[.*\]//g; s/>=/==/' >$(@D)/floors.txt
 	$(@D)/bin/pip install --quiet -c $(@D)/floors.txt -e '.[all,tvm,dask]' pytest jsonschema
+	@touch $@
+
+$(RUNTIMES)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet -c constraints.txt -e '.[openvino,scipy,kornia,litert]' pytest
+	@touch $@
+
+$(RUNTIMES)/.torchvision: $(RUNTIMES)/.installed
+	$(@D)/bin/pip install --quiet -c constraints.txt -e '.[torchvision]'
 	@touch $@
 
 # A second interpreter, with OpenCV 4 and without kernelgate.

@@ -9,6 +9,9 @@ from support import SMALL_CASES, Workspace
 # The tests start hundreds of processes, in each of which idle BLAS threads would spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+# It needs the environment of `make runtimes`, which names it.
+collect_ignore = ["test_runtimes.py"]
+
 
 @pytest.fixture
 def kg(tmp_path):

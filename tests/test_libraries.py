@@ -2,20 +2,16 @@
 
 import subprocess
 import sys
-from collections import Counter
-from contextlib import closing
-from dataclasses import replace
 
-import numpy as np
 import pytest
-import yaml
 
+from adapter_checks import (
+    assert_examples_show_their_faults,
+    assert_no_rule_excuses_zeros,
+    assert_passes_at_least,
+)
 from kernelgate.backends.resolve import resolve
-from kernelgate.casefile.loader import load_suite
 from kernelgate.config.project import Project
-from kernelgate.model import Role
-from kernelgate.processes.pool import Pool
-from kernelgate.session.examiner import Examiner
 from support import ROOT, VECTORS
 
 OPENCV4 = ROOT / ".venv/opencv4/bin/python"
@@ -50,48 +46,13 @@ def test_each_library_fails_its_reported_case_as_a_known_deviation(kg):
 def test_the_example_of_each_known_deviation_shows_it(kg, needs, name):
     adapter = name.removesuffix("4")
     entry = {"use": adapter, **({"python": needs(OPENCV4)} if name == "opencv4" else {})}
-    kg.write("kernelgate.yaml", yaml.safe_dump({"backends": {name: entry}}))
-    rules = yaml.safe_load((ROOT / "adapters" / f"{adapter}.yaml").read_text())["known"]
-    examples = {rule["reason"]: rule["example"] for rule in rules}
-    kg.write(
-        "x.yaml",
-        yaml.safe_dump({"cases": [{"name": str(n), **e} for n, e in enumerate(examples.values())]}),
-    )
-    kg("run", "x.yaml", "--timeout=5")
-    active = {rule["reason"] for rule in kg.saved()["backends"][name]["known"]}
-    # Faults that need one instruction set or one vendor's code path may not show on this processor.
-    portable = {r["reason"] for r in rules if r.get("features") != "ipp" and "status" not in r}
-    shown = {
-        reason
-        for reason, result in zip(examples, kg.results(), strict=True)
-        if result["verdict"] == "known"
-    }
-    assert shown >= active & portable
+    assert_examples_show_their_faults(kg, name, entry)
 
 
 @pytest.mark.parametrize("name", ["opencv", "torch", "onnxruntime", "pillow"])
 def test_no_rule_excuses_zeros_where_the_library_is_right(name):
     [backend] = resolve(name, Project(None))
-    with closing(Pool(backend, jobs=2, timeout=10)) as pool:
-        pool.load()
-        examiner = Examiner(pool)
-        ruled = {
-            case_id: case
-            for case_id, case in load_suite(["builtin:core"]).items()
-            if any(rule.is_about_values for rule in examiner.rules_for(case))
-        }
-        passed = [record for record in examiner.check(ruled) if record.result.status == "pass"]
-    assert passed
-    excused = []
-    for record in passed:
-        case = record.case
-        outputs = case.tensors(Role.OUTPUT).items()
-        zeros = {name: np.zeros(each.shape, each.dtype.storage) for name, each in outputs}
-        [result] = record.task.results_of(case.make_inputs(), [zeros])
-        examiner.decide(replace(record, result=result))
-        if result.verdict == "known":
-            excused.append(f"{record.result.case}: {result.verdict_reason}")
-    assert not excused, "\n".join(excused)
+    assert_no_rule_excuses_zeros(backend)
 
 
 def test_a_copy_is_told_apart_from_a_native_pass(kg):
@@ -172,10 +133,7 @@ def test_opencv_4_runs_beside_5_in_another_interpreter(kg, needs):
 
 def test_pillow_passes_the_core_suite(kg):
     kg("run", "-b", "pillow")
-    cases = kg.saved()["cases"]
-    passed = (cases[result["case"]] for result in kg.results() if result["status"] == "pass")
-    # An adapter that declined more would be just as green.
-    assert Counter(f"{case['op']} {case['mode']}" for case in passed) >= Counter(PILLOW_PASSES)
+    assert_passes_at_least(kg.saved(), "pillow", PILLOW_PASSES)
 
 
 def test_tvm_passes_its_own_cases_and_reports_a_missing_target(kg):
