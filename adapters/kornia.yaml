@@ -38,8 +38,8 @@ known:
 
   - reason: a warp that reaches beyond 2^24 loses its positions near the image
     when:
-      - {op: warp_affine, dtype: float32, position: &huge {above: 1.6e7}}
-      - {op: warp_perspective, dtype: float32, pole: false, position: *huge}
+      - {op: warp_affine, dtype: float32, position: &huge {above: 1.6e7}, condition: *huge}
+      - {op: warp_perspective, dtype: float32, pole: false, position: *huge, condition: *huge}
     at: {overshoot: {below: 1e4}}
     example: {op: warp_affine, input: {shape: 1x1x7x9}, matrix: {values: [3e9, 0, 2, 0, 1, 0]}}
 
