@@ -23,7 +23,7 @@ precision:
 
 x-conditions:
   - &sampling [warp_perspective, warp_affine, grid_sample]
-  - &changed [{below: 1}, {above: 1}]
+  - &mistaken {op: resize, mode: cubic, layout: NHWC, height_ratio: [{below: 1}, {above: 1}]}
   - &adaptive {op: roi_align, coordinates: half_pixel, sampling_ratio: 0}
 
 known:
@@ -47,7 +47,14 @@ known:
 
   - &last-axes
     reason: cubic takes NHWC for NCHW, so its output is undefined when the height changes
-    when: {op: resize, mode: cubic, layout: NHWC, height_ratio: *changed}
+    # Some outputs of one column are right, where they take the first column of the input.
+    when:
+      - {<<: *mistaken, output_width: &several {from: 2}}
+      - {<<: *mistaken, input_width: *several, coordinates: half_pixel}
+      - {<<: *mistaken, input_width: *several, batch: *several}
+      - {<<: *mistaken, dtype: &floats [float64, float32, float16, bfloat16], output_height: *several}
+      - {<<: *mistaken, dtype: *floats, coordinates: half_pixel}
+      - {<<: *mistaken, dtype: *floats, batch: *several}
     max_error: .inf
     example: {mode: cubic, layout: NHWC, input: {shape: 1x3x4x1}, size: [4, 5]}
   - {<<: *last-axes, failure: nondeterministic}
