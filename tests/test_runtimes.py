@@ -19,7 +19,59 @@ from support import ROOT
 CONFIG = ROOT / "reports/runtimes.yaml"
 CORE_RUN = ROOT / "reports/latest/runtimes/results.json"
 ENTRIES = yaml.safe_load(CONFIG.read_text())["backends"]
-PASSES = {"openvino": {"grid_sample cubic": 99, "grid_sample linear": 243, "grid_sample nearest": 117, "resize cubic": 1261, "resize linear": 2769, "resize nearest": 2763, "roi_align linear": 468, "warp_affine cubic": 51, "warp_affine linear": 213, "warp_affine nearest": 108, "warp_perspective cubic": 320, "warp_perspective linear": 2312, "warp_perspective nearest": 329,}, "scipy": {"remap linear": 114, "remap nearest": 90, "resize linear": 59, "resize nearest": 10, "warp_affine linear": 231, "warp_affine nearest": 27, "warp_perspective linear": 212, "warp_perspective nearest": 99,}, "kornia": {"remap cubic": 43, "remap linear": 36, "remap nearest": 43, "warp_affine cubic": 11, "warp_affine linear": 30, "warp_affine nearest": 32, "warp_perspective cubic": 90, "warp_perspective linear": 197, "warp_perspective nearest": 93,}, "torchvision": {"resize cubic": 1215, "resize lanczos3": 21, "resize linear": 2350, "resize nearest": 2401, "roi_align linear": 459,}, "litert": {"resize linear": 343, "resize nearest": 21,}, "litert-builtin": {"resize linear": 2128, "resize nearest": 2190,},}
+PASSES = {
+    "openvino": {
+        "grid_sample cubic": 99,
+        "grid_sample linear": 243,
+        "grid_sample nearest": 117,
+        "resize cubic": 1261,
+        "resize linear": 2769,
+        "resize nearest": 2763,
+        "roi_align linear": 468,
+        "warp_affine cubic": 51,
+        "warp_affine linear": 213,
+        "warp_affine nearest": 108,
+        "warp_perspective cubic": 320,
+        "warp_perspective linear": 2312,
+        "warp_perspective nearest": 329,
+    },
+    "scipy": {
+        "remap linear": 114,
+        "remap nearest": 90,
+        "resize linear": 59,
+        "resize nearest": 10,
+        "warp_affine linear": 231,
+        "warp_affine nearest": 27,
+        "warp_perspective linear": 212,
+        "warp_perspective nearest": 99,
+    },
+    "kornia": {
+        "remap cubic": 43,
+        "remap linear": 36,
+        "remap nearest": 43,
+        "warp_affine cubic": 11,
+        "warp_affine linear": 30,
+        "warp_affine nearest": 32,
+        "warp_perspective cubic": 90,
+        "warp_perspective linear": 197,
+        "warp_perspective nearest": 93,
+    },
+    "torchvision": {
+        "resize cubic": 1215,
+        "resize lanczos3": 21,
+        "resize linear": 2350,
+        "resize nearest": 2401,
+        "roi_align linear": 459,
+    },
+    "litert": {
+        "resize linear": 343,
+        "resize nearest": 21,
+    },
+    "litert-builtin": {
+        "resize linear": 2128,
+        "resize nearest": 2190,
+    },
+}
 
 
 @pytest.fixture(scope="module")
