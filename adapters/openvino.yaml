@@ -55,6 +55,9 @@ known:
       - {<<: *mistaken, dtype: &floats [float64, float32, float16, bfloat16], output_height: *several}
       - {<<: *mistaken, dtype: *floats, coordinates: half_pixel}
       - {<<: *mistaken, dtype: *floats, batch: *several}
+      # A scale on the height is enough.
+      - &scaled {<<: *mistaken, height_ratio: 1, height_scale_differs: true, output_width: *several, dtype: [uint8, int8, quint8, qint8]}
+      - {<<: *scaled, dtype: *floats, input_height: *several}
     max_error: .inf
     example: {mode: cubic, layout: NHWC, input: {shape: 1x3x4x1}, size: [4, 5]}
   - {<<: *last-axes, failure: nondeterministic}

@@ -19,7 +19,63 @@ from support import ROOT
 CONFIG = ROOT / "reports/runtimes.yaml"
 CORE_RUN = ROOT / "reports/latest/runtimes/results.json"
 ENTRIES = yaml.safe_load(CONFIG.read_text())["backends"]
-PASSES = {"openvino": {"grid_sample cubic": 99, "grid_sample linear": 243, "grid_sample nearest": 117, "resize cubic": 1261, "resize linear": 2769, "resize nearest": 2763, "roi_align linear": 468, "warp_affine cubic": 51, "warp_affine linear": 213, "warp_affine nearest": 108, "warp_perspective cubic": 320, "warp_perspective linear": 2312, "warp_perspective nearest": 329,}, "scipy": {"remap linear": 114, "remap nearest": 90, "resize linear": 59, "resize nearest": 10, "warp_affine linear": 231, "warp_affine nearest": 27, "warp_perspective linear": 212, "warp_perspective nearest": 99,}, "kornia": {"remap cubic": 43, "remap linear": 36, "remap nearest": 43, "warp_affine cubic": 11, "warp_affine linear": 30, "warp_affine nearest": 32, "warp_perspective cubic": 90, "warp_perspective linear": 197, "warp_perspective nearest": 93,}, "torchvision": {"resize cubic": 1215, "resize lanczos3": 21, "resize linear": 2350, "resize nearest": 2401, "roi_align linear": 459,}, "litert": {"resize linear": 343, "resize nearest": 21,}, "litert-builtin": {"resize linear": 2128, "resize nearest": 2190,},}
+PASSES = {
+    "openvino": {
+        "grid_sample cubic": 111,
+        "grid_sample linear": 271,
+        "grid_sample nearest": 130,
+        "resize cubic": 1402,
+        "resize linear": 3096,
+        "resize nearest": 3089,
+        "roi_align linear": 520,
+        "warp_affine cubic": 57,
+        "warp_affine linear": 237,
+        "warp_affine nearest": 120,
+        "warp_perspective cubic": 356,
+        "warp_perspective linear": 2569,
+        "warp_perspective nearest": 366,
+    },
+    "scipy": {
+        "remap linear": 311,
+        "remap nearest": 162,
+        "resize linear": 2613,
+        "resize nearest": 550,
+        "warp_affine linear": 278,
+        "warp_affine nearest": 158,
+        "warp_perspective linear": 2765,
+        "warp_perspective nearest": 429,
+    },
+    "kornia": {
+        "remap cubic": 63,
+        "remap linear": 125,
+        "remap nearest": 71,
+        "resize area": 10,
+        "resize cubic": 1313,
+        "resize linear": 2438,
+        "resize nearest": 2343,
+        "warp_affine cubic": 28,
+        "warp_affine linear": 112,
+        "warp_affine nearest": 66,
+        "warp_perspective cubic": 179,
+        "warp_perspective linear": 942,
+        "warp_perspective nearest": 186,
+    },
+    "torchvision": {
+        "resize cubic": 1351,
+        "resize lanczos3": 24,
+        "resize linear": 2612,
+        "resize nearest": 2668,
+        "roi_align linear": 510,
+    },
+    "litert": {
+        "resize linear": 2469,
+        "resize nearest": 2796,
+    },
+    "litert-builtin": {
+        "resize linear": 2365,
+        "resize nearest": 2796,
+    },
+}
 
 
 @pytest.fixture(scope="module")
