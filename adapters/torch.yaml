@@ -103,16 +103,16 @@ known:
       - {<<: *short-area, width_ratio: {above: 1}}
     as: {extra_roundings: 64}
     example: {op: resize_backward, mode: area, dtype: bfloat16, input: {shape: [1, 1, 32, 32], fill: constant}, size: [1, 1]}
-  # Only these can have more than 64 terms.
+  # With so many terms, 64 roundings no longer cover it.
   - <<: *short-sums
     when:
       - {<<: *short-area, height_ratio: {above: 8}, width_ratio: {above: 1}}
       - {<<: *short-area, height_ratio: {above: 1}, width_ratio: {above: 8}}
       - {<<: *short-area, height_ratio: {above: 64}}
       - {<<: *short-area, width_ratio: {above: 64}}
-      - {<<: *short-area, depth_ratio: {above: 4}}
-      - {<<: *short-area, depth_ratio: {above: 1}, height_ratio: {above: 4}}
-      - {<<: *short-area, depth_ratio: {above: 1}, width_ratio: {above: 4}}
+      - {<<: *short-area, depth_ratio: {above: 16}}
+      - {<<: *short-area, depth_ratio: {above: 1}, height_ratio: {above: 8}}
+      - {<<: *short-area, depth_ratio: {above: 1}, width_ratio: {above: 8}}
     as: null
     max_error: 1
 
