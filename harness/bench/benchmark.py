@@ -14,7 +14,7 @@ from ..model import Bench, Case
 from ..processes.endings import ending_result
 from ..processes.messages import Ending
 from ..results.machine import available_cores
-from ..results.result import Diagnosis, Failure, Result, Status, Verdict, failed
+from ..results.result import Diagnosis, Failure, Result, Status, Verdict
 from ..session.examiner import Examiner, Record
 from ..session.session import Session
 from .budgets import Timings, over_budget, unchecked
@@ -69,10 +69,10 @@ class Benchmark:
                 timings = self._timings(case_id, case, inputs)
         for name, timing in timings.items():
             results[name].timing = timing
-        for name, why in over_budget(budgets, timings).items():
+        for name, slow in over_budget(budgets, timings).items():
             if name in suspects:
-                why += ", and a repeat agreed"
-                _fail(results[name], failed(Failure.SLOW, why))
+                slow.reason = f"{slow.reason}, and a repeat agreed"
+                _fail(results[name], slow)
         return timings
 
     def _timings(self, case_id: str, case: Case, inputs: Mapping[str, Path]) -> Timings:
@@ -122,6 +122,5 @@ def _saved_inputs(case: Case) -> Iterator[dict[str, Path]]:
 def _fail(result: Result, cause: Result) -> None:
     result.fail_as(cause)
     result.verdict, result.verdict_reason, result.log = Verdict.NEW, None, cause.log
-    slow = cause.failure == Failure.SLOW
-    cause_text = "is slower than its budget" if slow else "breaks when it is called repeatedly"
-    result.diagnosis = Diagnosis(f"it {cause_text}")
+    slowness = cause.symptom if cause.failure == Failure.SLOW else None
+    result.diagnosis = Diagnosis(slowness or "it breaks when it is called repeatedly")

@@ -48,6 +48,19 @@ class ElementRules:
         """The lowest and highest stored value that the derived limits allow."""
         return storable_range(closest, slack, self.dtype, self.rounding)
 
+    def accepted_range(self, closest: float, slack: float) -> tuple[float, float] | None:
+        """For one element, under whichever rules apply. None if they only limit averages."""
+        rules = self.tolerance
+        low, high = self.accepted(np.array([closest]), 0.0 if rules else slack)
+        if not rules:
+            return float(low[0]), float(high[0])
+        if not self.dtype.is_integer:
+            below, above = (_stated_reach(rules, sign * closest, True) for sign in (-1, 1))
+            return None if below == above == inf else (closest - below, closest + above)
+        below, above = (np.floor(_stated_reach(rules, end[0], False)) for end in (low, high))
+        ends = np.clip([low[0] - below, high[0] + above], *self.dtype.range)
+        return None if above == inf else (float(ends[0]), float(ends[1]))
+
     def allowance(self, tile: Tile, got: Array) -> Array:
         """How far each element may lie from its right value."""
         size = np.abs(got)
@@ -111,6 +124,17 @@ def _make_relative(errors: Errors) -> None:
     errors.error = np.divide(errors.error, scale, out=scale)
     errors.size = np.abs(errors.error, out=scratch)
     errors.largest = float(errors.size.max())
+
+
+def _stated_reach(rules: Tolerance, expected: float, is_relative: bool) -> float:
+    """How far above `expected` a value may lie."""
+    reach = inf if rules.epsilon is None else rules.epsilon
+    if is_relative:  # to the larger of the two values
+        growing = expected * reach / (1 - reach) if reach < 1 else inf
+        reach = max(reach * max(abs(expected), 1), growing)
+    if rules.atol is None and rules.rtol is None:
+        return reach
+    return min(reach, (rules.atol or 0) + (rules.rtol or 0) * abs(expected))
 
 
 def _over_stated_limits(

@@ -14,6 +14,7 @@ from .judge import Comparison, Judge
 
 _WINDOW_ELEMENTS = 6144
 _WINDOW_SIDE = 48
+_LAYERS = ("expected", "actual", "wrong", "error")
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def gather_evidence(
     tensor: Tensor = getattr(case, comparison.output)
     extent = tensor.extent
     window = _window(extent, comparison.worst["index"] if comparison.worst else (0,) * len(extent))
-    shown = np.zeros((3, *map(len, window)))
+    shown = np.zeros((len(_LAYERS), *map(len, window)))
     marginals = [np.zeros(length, np.bool_) for length in extent]
     zones: dict[str, tuple[bool, float]] = {}
     low, high = np.inf, -np.inf
@@ -63,7 +64,9 @@ def gather_evidence(
             errors, covered = judge.errors(tile, outputs), _ranges(tile.region)
             wrong = np.zeros(errors.got.shape, np.bool_) if errors.wrong is None else errors.wrong
             shape = [len(indices) for indices in covered]
-            layers = [np.reshape(each, shape) for each in (errors.closest, errors.got, wrong)]
+            # Where only an average is over its limit, every error has a part in that.
+            error = np.where(wrong, errors.error, 0) if comparison.worst else errors.error
+            layers = [each.reshape(shape) for each in (errors.closest, errors.got, wrong, error)]
             for target, layer in zip(shown, layers, strict=True):
                 target[_part(window, covered)] = layer[_part(covered, window)]
             in_tile = case.zones(inputs, tile.region) if tile.output == "output" else {}
@@ -79,7 +82,7 @@ def gather_evidence(
             offsets = (errors.got - errors.closest)[wrong]
             low, high = np.minimum(low, offsets.min()), np.maximum(high, offsets.max())
     pictures = {"input": _input_picture(case.input, inputs["input"], window, extent)}
-    for name, layer in zip(("expected", "actual", "wrong"), shown, strict=True):
+    for name, layer in zip(_LAYERS, shown, strict=True):
         pictures[name] = _picture(layer, window, tensor.dtype)
     by_axis = zip(extent.by_axis, marginals, strict=True)
     spread = {axis: Spread.of(marginal) for axis, marginal in by_axis if marginal.any()}

@@ -105,16 +105,15 @@ class Judge:
 
     def _worst(self, tile: Tile, errors: Errors, wrong: Array) -> Worst:
         place = np.unravel_index(np.argmax(np.where(wrong, errors.size, -1)), wrong.shape)
-        closest = np.array([errors.closest[place]])
+        closest = float(errors.closest[place])
         slack = float(np.broadcast_to(tile.slack, wrong.shape)[place])
-        low, high = self.rules(tile).accepted(closest, slack)
         n, block, lane, *position = np.add([part.start for part in tile.region], place).tolist()
         worst = Worst(
             index=(n, block * tile.region[2].stop + lane, *position),
             got=float(errors.got[place]),
-            expected=float(closest[0]),
+            expected=closest,
             error=float(errors.error[place]),
-            accepted=None if self._tolerance else (float(low[0]), float(high[0])),
+            accepted=self.rules(tile).accepted_range(closest, slack),
         )
         return worst if tile.output == "output" else worst | {"output": tile.output}
 

@@ -7,6 +7,7 @@ import click
 from ..base import InputError
 from ..bench.benchmark import Benchmark
 from ..gate.baseline import Baseline
+from ..gate.reading import read_baseline
 from ..session.session import Session
 from . import options
 from .conclude import conclude
@@ -30,7 +31,7 @@ def bench_command(**shared: Any) -> int:
     """The default for CASES is builtin:bench. -j is for checking; calls are timed one at a time."""
     request, benchmark = Request(**shared), Benchmark()
     recorded = request.project.baseline
-    baseline = Baseline.read(recorded) if recorded and recorded.exists() else Baseline()
+    baseline = read_baseline(recorded) if recorded and recorded.exists() else Baseline()
     with request.fleet() as fleet:
         run = request.new_run("bench")
         run.baseline = str(recorded) if baseline.entries else None

@@ -13,6 +13,7 @@ import click
 from ..base import InputError, listed, printable, write_atomically
 from ..casefile.writer import yaml_text
 from ..gate.baseline import Baseline
+from ..gate.writing import baseline_text
 from ..results.run import EXPLORE
 from . import options
 from .survey import KINDS, Survey, survey
@@ -50,7 +51,7 @@ def init_command(folder: Path, kind: str | None) -> None:
         _CONFIG: start.config,
         **{f"kernelgate/{name}": (_SCAFFOLD / name).read_text() for name in start.files},
         _WORKFLOW: workflow.replace(_SOURCE_MARK, source),
-        _BASELINE: Baseline().text(),
+        _BASELINE: baseline_text(Baseline()),
         **_ignoring_reports(folder),
     }
     fresh = {folder / name: text for name, text in texts.items() if not (folder / name).exists()}

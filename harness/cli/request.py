@@ -14,7 +14,7 @@ from ..gate.ledger import Scope
 from ..model import Shape, id_text
 from ..processes.fleet import DEFAULT_TIMEOUT, Fleet
 from ..reports.withdrawal import withdraw_verdict
-from ..results.run import Run
+from ..results.run import RERUN_FOLDER, Run
 
 
 @dataclass(kw_only=True)
@@ -59,6 +59,7 @@ class Request:
     def new_run(self, verb: str, against: str | None = None, budget: int | None = None) -> Run:
         own = _flags({"--seed": self.seed, "--against": against, "--budget": budget})
         own += [word for name, shape in self.dims for word in ("--dim", f"{name}={id_text(shape)}")]
+        own += ["--out", str(self.out / RERUN_FOLDER)]  # the report being read must stay
         command = ["kernelgate", verb, *self.sources, *self._shared_flags(), *own]
         config = str(self.project.path) if self.project.path else None
         return Run(command=command, seed=self.seed, config=config)

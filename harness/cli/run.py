@@ -14,7 +14,7 @@ from ..explore.exploring import ExploringSession
 from ..gate.baseline import Baseline
 from ..gate.ledger import Ledger
 from ..results.run import EXPLORE, Shard
-from ..results.shards import pairs_of, shard_of, suite_digest
+from ..results.shards import reasons_by_case, shard_of, suite_digest
 from ..session.examiner import Examiner, Record
 from ..session.sensitivity import measure_sensitivity
 from ..session.session import Session, Stage
@@ -74,11 +74,13 @@ def run_command(
     scope = request.scope(sources)
     ledger = Ledger.open(baseline, scope, updating=update_baseline)
     stages: list[Stage] = [request.diagnosis(), measure_sensitivity]
-    ruled: dict[str, list[str]] = {}
+    ruled: dict[str, dict[str, list[str]]] = {}
 
     def note_ruled(session: Session, examiner: Examiner, records: list[Record]) -> None:
-        matched = (record for record in records if examiner.rules_for(record.case))
-        ruled[examiner.backend.name] = [record.result.case for record in matched]
+        by_reason = ruled[examiner.backend.name] = {}
+        for record in records:
+            if record.result.ran and (rules := examiner.rules_for(record.case)):
+                by_reason.setdefault(rules[0].reason, []).append(record.result.case)
 
     if request.project.config.portable_baseline and (update_baseline or shard):
         stages.append(note_ruled)
@@ -105,4 +107,4 @@ def run_command(
         session.execute(fleet, stages, other.only() if other else None)
     if run.shard and ruled:
         run.shard.ruled = ruled
-    return conclude(run, request.out, ledger, update=update_baseline, ruled=pairs_of(ruled))
+    return conclude(run, request.out, ledger, update=update_baseline, ruled=reasons_by_case(ruled))

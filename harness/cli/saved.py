@@ -17,7 +17,7 @@ from ..reports.withdrawal import REPORT_FILE, withdraw_verdict
 from ..reports.wording import backend_label, number
 from ..results.diff import difference
 from ..results.run import Run
-from ..results.shards import merged, pairs_of
+from ..results.shards import merged, reasons_by_case
 from . import options
 from .conclude import conclude
 
@@ -119,7 +119,9 @@ def merge_command(
     if ledger:
         ledger.judge_again(run)
     noted = [each.shard.ruled for _, each in shards if each.shard and each.shard.ruled]
-    ruled = {pair for by_backend in noted for pair in pairs_of(by_backend)}
+    ruled = {key: reason for each in noted for key, reason in reasons_by_case(each).items()}
     if ledger and len(noted) < len(shards):  # these shards cannot say, so what was ruled stays so
-        ruled |= {key for key, outcome in ledger.baseline.entries.items() if outcome == RULED}
+        for result in run.results:
+            if (before := ledger.baseline.get(result.backend, result.case)) and before == RULED:
+                ruled.setdefault((result.backend, result.case), before.cause or "")
     return conclude(run, out, ledger, update=update_baseline, ruled=ruled)

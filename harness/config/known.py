@@ -1,7 +1,7 @@
 """A known deviation, as a config writes it."""
 
 from functools import cached_property
-from math import inf
+from math import inf, isfinite
 from typing import Annotated, Any, Literal, Self
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -16,14 +16,15 @@ from pydantic import (
     model_validator,
 )
 
+from ..base import listed
 from ..casefile.fields import FIELDS, Many, Number, Text, setting_type
 from ..casefile.validation import Strict, word
 from ..checker.deviations import Deviation
-from ..model import SPACE, Reach, Setting, Traits, id_text
+from ..model import SPACE, Reach, Setting, Traits
 from ..operators import OPERATORS, SETTINGS
 from ..results.result import INCONCLUSIVE, Failure, Status
 from .precision import Arithmetic
-from .selector import Range, Selectors
+from .selector import Range, Selectors, in_words
 
 
 def _specifier(text: str) -> str:
@@ -120,13 +121,14 @@ class KnownRule(Strict):
 
     @property
     def allowance(self) -> str:
-        """What a modelled rule lets pass, in the words of the config."""
-        parts = [f"as {_flow(self.instead)}"] if self.instead else []
-        if self.at:
-            parts.append(f"with errors at {' or '.join(map(_flow, self.at))}")
-        if self.max_error is not None:
-            parts.append(f"up to an error of {self.max_error:g}")
-        return " ".join(parts)
+        """What a modelled rule lets pass. It completes "the output may be"."""
+        parts = [f"what it would be with {_clauses(self.instead, ' ')}"] if self.instead else []
+        if self.at or self.max_error is not None:
+            ceiling = inf if self.max_error is None else self.max_error
+            amount = f"up to {ceiling:g}" if isfinite(ceiling) else "any amount"
+            places = ", or where ".join(_clauses(each, " is ") for each in self.at)
+            parts.append(f"off by {amount}" + (f" where {places}" if places else ""))
+        return ", and then ".join(parts)
 
     @model_validator(mode="after")
     def _is_bounded(self) -> Self:
@@ -146,15 +148,14 @@ def _written(model: Strict | None) -> dict[str, Any]:
     return {key: value for key, value in model or () if model and key in model.model_fields_set}
 
 
-def _flow(value: Any) -> str:
-    """As YAML on one line."""
-    if isinstance(value, Strict) and not isinstance(value, Range):
-        value = _written(value)
+def _clauses(written: Strict, link: str) -> str:
+    return listed([f"{key}{link}{_worded(value)}" for key, value in _written(written).items()])
+
+
+def _worded(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_flow(each)}" for key, each in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_flow, value))}]"
-    return "null" if value is None else id_text(value)
+        return listed([f"{in_words(each)} along {axis}" for axis, each in value.items()])
+    return listed([*map(in_words, value)]) if isinstance(value, list) and value else in_words(value)
 
 
 def _interval(value: Range | float) -> tuple[float, float]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, create_model
 
+from ..base import listed
 from ..casefile.fields import FIELDS, Number, listify, setting_type
 from ..casefile.validation import Strict, word
 from ..model import HEADLINE, Reach, Setting, Traits, Word, id_text, traits_of
@@ -16,6 +17,8 @@ from ..operators import OPERATORS, SETTINGS
 _MEASURED = {key: trait for each in OPERATORS.values() for key, trait in traits_of(each).items()}
 _OPTIONAL = {key for key, setting in SETTINGS.items() if setting.is_optional}
 _OR_MORE_GENERAL = {kind: list(StrideClass)[place:] for place, kind in enumerate(StrideClass)}
+
+_BOUNDS = {"from": "at least", "to": "at most", "multiple_of": "a multiple of"}
 
 
 class Range(Strict):
@@ -120,6 +123,22 @@ class Selector:
         values = (" or ".join(map(id_text, each or ["any"])) for each in self.accepted.values())
         parts = map("{} {}".format, self.accepted, values)
         return ", ".join(parts) or "every case"
+
+    @property
+    def sentence(self) -> str:
+        """Such as "mode is linear and dtype is uint8 or int8"."""
+        clauses = [
+            f"{key} is {listed([*map(in_words, values)], 'or') if values else 'given'}"
+            for key, values in self.accepted.items()
+        ]
+        return listed(clauses) if clauses else "any case runs"
+
+
+def in_words(value: Any) -> str:
+    if not isinstance(value, Range):
+        return "unset" if value is None else id_text(value)
+    bounds = (f"{_BOUNDS.get(key, key)} {id_text(end)}" for key, end in value.stated.items())
+    return " and ".join(bounds)
 
 
 def named_words(supports: Sequence[Selector]) -> dict[str, list[str]]:

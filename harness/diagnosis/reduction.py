@@ -14,7 +14,7 @@ from ..casefile.writer import case_file_text
 from ..checker.reference import reference_outputs
 from ..model import Array, Case, DType, id_text
 from ..results.result import Failure, Result
-from ..results.run import REPRO_FOLDER, Reduction
+from ..results.run import REPRO_FOLDER, RERUN_FOLDER, Reduction
 from ..session.calls import Produced, ProduceTask
 from ..session.examiner import Examiner
 from .script import ScriptTask, script_text
@@ -47,7 +47,7 @@ def write_up(
     label = re.sub(r"[^A-Za-z0-9_]+", "_", backend.name)[:60]
     stem = f"{REPRO_FOLDER}/{label}-{case.op}-{case.mode}-{case.dtype}-{digest}"
     rerun = ["kernelgate", "run", str(out / f"{stem}.yaml"), *flags, "-b", backend.argument]
-    command = shlex.join([*rerun, "--out", str(out / "rerun")])
+    command = shlex.join([*rerun, "--out", str(out / RERUN_FOLDER)])
     cause = original.diagnosis.summary if original.diagnosis else original.kind
     header = "".join(
         f"# {printable(line)}\n"

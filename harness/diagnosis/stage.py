@@ -29,7 +29,7 @@ _SLIGHT_SHARE = 0.25
 
 def diagnose(examiner: Examiner, records: list[Record]) -> list[Cause]:
     """Give each unexpected failure a diagnosis, and return the groups that share one."""
-    failures = [record for record in records if record.result.is_unexpected_failure]
+    failures = [record for record in records if examiner.needs_cause(record)]
     if not failures:
         return []
     with examiner.probing(failures):

@@ -1,24 +1,30 @@
-"""The baseline: a sorted text snapshot of each outcome."""
+"""What a baseline records: the outcome of each case that ran, and the cause of each failure."""
 
-import json
+import base64
+import hashlib
 import re
+from collections import Counter
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from decimal import ROUND_CEILING, Context
+from functools import lru_cache
 from math import inf, isfinite
-from pathlib import Path
 from typing import Self
 
-from ..base import InputError, Problems, suggest
-from ..results.result import INCONCLUSIVE, Failure, Result, Status
+from ..results.result import Failure, Result, Status
 
-HEADER = "kernelgate baseline 1"
-_LEGEND = "# backend, case, status, failure, error ceiling. Rewrite with --update-baseline."
-_WORD = re.compile(r'"(?:[^"\\]|\\.)*"|\S+')
-_RECORDED = [status for status in Status if status not in INCONCLUSIVE]
+FORMAT = 2
+# Up to this many cases of one name, or of one cause, are listed by their ids.
+MOST_LISTED = 8
+FINGERPRINT_LENGTH = 4
+FOLDED = re.compile(rf"([^/]*/#)((?:[\w-]{{{FINGERPRINT_LENGTH}}})+)", re.ASCII)
 
 # A float error may grow by this much before it is `worse`, so that last-bit noise stays green.
 _HEADROOM = 1.05
 _TWO_DIGITS_UP = Context(prec=2, rounding=ROUND_CEILING)
+
+# A backend, and a case's id or its folded form.
+Key = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,7 @@ class Outcome:
     status: str
     failure: str | None = None
     ceiling: float = inf
+    cause: str | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, result: Result, *, integer: bool) -> Self:
@@ -41,87 +48,76 @@ class Outcome:
         same_kind = (self.status, self.failure) == (result.status, result.failure)
         return same_kind and error <= self.ceiling
 
+    @property
+    def kind(self) -> str:
+        return " ".join(filter(None, [self.status, self.failure]))
+
     def __str__(self) -> str:
         has_ceiling = self.failure == Failure.VALUES or isfinite(self.ceiling)
-        ceiling = f"{self.ceiling:g}" if has_ceiling else None
-        return " ".join(filter(None, [self.status, self.failure, ceiling]))
+        return f"{self.kind} {self.ceiling:g}" if has_ceiling else self.kind
 
 
+PASSED = Outcome(Status.PASS)
 # The case must run, and the known-deviation rules judge it. For outcomes that vary by processor.
 RULED = Outcome("ruled")
 
 
+def name_of(case: str) -> str:
+    return case.partition("/")[0]
+
+
+@lru_cache(maxsize=1 << 15)
+def folded(case_id: str) -> str:
+    """The case's name and a fingerprint of its id, such as `sizes/#Ab3x`."""
+    digest = hashlib.sha256(case_id.encode(errors="backslashreplace")).digest()
+    return f"{name_of(case_id)}/#{base64.urlsafe_b64encode(digest)[:FINGERPRINT_LENGTH].decode()}"
+
+
 @dataclass
 class Baseline:
-    # By backend and case.
-    entries: dict[tuple[str, str], Outcome] = field(default_factory=dict)
+    entries: dict[Key, Outcome] = field(default_factory=dict)
     # The case files that it was made from, relative to its own folder.
     sources: list[str] = field(default_factory=list)
+    # The ids behind folded entries, where they are known.
+    ids: dict[Key, str] = field(default_factory=dict, compare=False)
+    format: int = FORMAT
 
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        try:
-            data = path.read_bytes()
-        except FileNotFoundError:
-            raise InputError(f"{path}: no such baseline; --update-baseline creates it") from None
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
-        baseline, problems = cls(), Problems(str(path))
-        text = data.decode("utf-8-sig", errors="surrogateescape")
-        lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1)]
-        lines = [(n, line) for n, line in lines if line and not line.startswith("#")]
-        if not lines or lines[0][1] != HEADER:
-            raise problems.fatal(lines[0][0] if lines else 1, f"a baseline starts with '{HEADER}'")
-        for number, line in lines[1:]:
-            try:
-                baseline._read_line(line)
-            except ValueError as error:
-                problems.add(number, str(error))
-        problems.raise_if_any()
-        return baseline
+    def key(self, backend: str, case_id: str) -> Key:
+        """Where the case is recorded, or would be."""
+        if not self.entries or (backend, case_id) in self.entries:
+            return backend, case_id
+        short = backend, folded(case_id)
+        return short if short in self.entries else (backend, case_id)
 
-    def _read_line(self, line: str) -> None:
-        if line.startswith(("<<<<<<<", "=======", ">>>>>>>", "|||||||")):
-            raise ValueError("this is a marker of an unresolved merge conflict")
-        if re.search("[\0\ud800-\udfff]", line):
-            raise ValueError("this is not UTF-8 text")
-        words = [json.loads(word) if word.startswith('"') else word for word in _WORD.findall(line)]
-        if line.startswith("cases:"):
-            self.sources += words[1:]
-            return
-        if len(words) < 3 or "/" not in words[1]:
-            raise ValueError("expected a backend, a case id and a status")
-        backend, case, *outcome = words
-        if (backend, case) in self.entries:
-            raise ValueError(f"{case} on {backend} is recorded twice")
-        self.entries[backend, case] = _read_outcome(*outcome)
+    def get(self, backend: str, case_id: str) -> Outcome | None:
+        return self.entries.get(self.key(backend, case_id))
 
-    def text(self) -> str:
-        lines = [HEADER, _LEGEND]
-        if self.sources:
-            lines.append(" ".join(["cases:", *map(_quoted, self.sources)]))
-        for (backend, case), outcome in sorted(self.entries.items()):
-            lines.append(f"{_quoted(backend)} {_quoted(case)} {outcome}")
-        return "\n".join(lines) + "\n"
+    def id_of(self, key: Key) -> str:
+        return self.ids.get(key, key[1])
 
+    def learn_ids(self, met: Iterable[Key]) -> None:
+        """Note the ids of folded entries. One that two cases answer to is unfolded for both."""
+        claims: dict[Key, list[Key]] = {}
+        for full in met:
+            if (key := self.key(*full)) != full:
+                claims.setdefault(key, []).append(full)
+        for key, claimants in claims.items():
+            if len(claimants) == 1:
+                self.ids[key] = claimants[0][1]
+            else:
+                self.entries |= dict.fromkeys(claimants, self.entries.pop(key))
 
-def _read_outcome(status: str, *rest: str) -> Outcome:
-    if status not in (statuses := [*_RECORDED, RULED.status]):
-        raise ValueError(f"unknown status '{status}'; {suggest(status, statuses)}")
-    failure, ceiling = None, inf
-    if status == Status.FAIL:
-        if not rest or rest[0] not in list(Failure):
-            raise ValueError(f"'fail' needs its kind; {suggest(''.join(rest[:1]), Failure)}")
-        failure, rest = rest[0], rest[1:]
-    if failure == Failure.VALUES:
-        if not rest or not re.fullmatch(r"inf|(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", rest[0]):
-            raise ValueError("'fail values' needs an error ceiling, a number")
-        ceiling, rest = float(rest[0]), rest[1:]
-    if rest and not rest[0].startswith("#"):
-        raise ValueError(f"unexpected '{rest[0]}' after the outcome")
-    return Outcome(status, failure, ceiling)
+    def fold(self, met: Collection[Key]) -> None:
+        """Sum up the names that have many ids. `met` is all that a run met, recorded or not.
 
-
-def _quoted(word: str) -> str:
-    is_plain = re.fullmatch(r'(?!cases:)[^\s"#<=>|]\S*', word)
-    return word if is_plain else json.dumps(word, ensure_ascii=False)
+        A few new cases keep their ids, so that a review shows them and two branches merge. So do
+        explored ones: a search makes so many new ids that some would match by chance.
+        """
+        listed = [key for key in met if key in self.entries]
+        sizes = Counter((backend, name_of(case)) for backend, case in listed)
+        sharers = Counter((backend, folded(case)) for backend, case in met)
+        for backend, case in listed:
+            short = backend, folded(case)
+            is_unique = sharers[short] == 1 and short not in self.entries
+            if is_unique and sizes[backend, name_of(case)] > MOST_LISTED:
+                self.entries[short], self.ids[short] = self.entries.pop((backend, case)), case

@@ -1,16 +1,18 @@
 """Holds a run against a baseline file: what is gone from it, and how to record it."""
 
 import os
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..base import InputError, counted, locked, write_atomically
 from ..casefile.loader import BUILTIN
 from ..results.result import Result, Status, Verdict
 from ..results.run import EXPLORE, EXPLORE_NAME, Run
-from .baseline import RULED, Baseline, Outcome
+from .baseline import RULED, Baseline, Key, Outcome
+from .reading import read_baseline
 from .verdicts import decide
+from .writing import baseline_text
 
 
 @dataclass(frozen=True)
@@ -43,20 +45,12 @@ class Ledger:
         if path is None:
             return None
         is_new = updating and not path.exists()
-        return cls(path, scope, Baseline() if is_new else Baseline.read(path))
+        return cls(path, scope, Baseline() if is_new else read_baseline(path))
 
     def judge_again(self, run: Run) -> None:
         """For a merged run, whose shards may have had another baseline, or none."""
-        reasons = {
-            (name, rule["reason"]) for name, info in run.backends.items() for rule in info.known
-        }
         for result in run.results:
-            recorded = self.baseline.entries.get((result.backend, result.case))
-            by_rule = (
-                result.verdict_reason
-                if (result.backend, result.verdict_reason) in reasons
-                else None
-            )
+            recorded, by_rule = self.baseline.get(result.backend, result.case), run.rule_of(result)
             is_left_to_rules = recorded is None or (recorded == RULED and result.ran)
             if is_left_to_rules and (by_rule or result.is_unexpected_failure):
                 continue
@@ -92,20 +86,20 @@ class Ledger:
         if unchecked:
             run.notes.append(f"{counted(unchecked, 'recorded result')} lay outside this run")
 
-    def gone(self, run: Run, seen: Collection[tuple[str, str]]) -> tuple[list[Result], int]:
+    def gone(self, run: Run, seen: Collection[Key]) -> tuple[list[Result], int]:
         """The entries that the run should have met, and how many others it did not meet."""
-        unseen = sorted(
-            key for key in self.baseline.entries.keys() - seen if not self._is_explored(key[1])
-        )
+        baseline = self.baseline
+        unmet = baseline.entries.keys() - {baseline.key(*each) for each in seen}
+        unseen = sorted(key for key in unmet if not self._is_explored(key[1]))
         full = bool(unseen) and self._is_full(run)
         lost = [
             Result(
-                case=case,
+                case=baseline.id_of((backend, case)),
                 backend=backend,
                 status=Status.UNSUPPORTED,
                 reason=f"the {'case' if backend in run.backends else 'backend'} is gone",
                 verdict=Verdict.LOST,
-                verdict_reason=f"the baseline has {self.baseline.entries[backend, case]}",
+                verdict_reason=f"the baseline has {baseline.entries[backend, case]}",
             )
             for backend, case in unseen
             if full and self._answers_for(backend, run)
@@ -119,56 +113,62 @@ class Ledger:
     def _answers_for(self, backend: str, run: Run) -> bool:
         return backend in run.backends or (self._scope.all_backends and backend not in run.missing)
 
-    def update(self, run: Run, ruled: Collection[tuple[str, str]]) -> list[Change]:
-        """Record the run, after `add_lost`. Entries for what did not run stay."""
+    def update(self, run: Run, ruled: Mapping[Key, str]) -> list[Change]:
+        """Record the run, after `add_lost`. Entries for what did not run stay.
+
+        `ruled` gives the reason of a rule for each case that is left to the rules.
+        """
+        met = [(r.backend, r.case) for r in run.results if r.case in run.cases]
         with locked(self.path.resolve().parent):
             if self.path.exists():  # another run may have recorded its own results meanwhile
-                self.baseline = Baseline.read(self.path)
-            changes = self._record(run, ruled)
-            write_atomically({self.path: self.baseline.text()})
+                self.baseline = read_baseline(self.path)
+            self.baseline.learn_ids(met)
+            changes = self._forget_unexplored(run, met) + self._record(run, ruled)
+            if self._scope.all_cases is not False:
+                self.baseline.fold([key for key in met if not run.is_explored(key[1])])
+            write_atomically({self.path: baseline_text(self.baseline)})
         return changes
 
-    def _record(self, run: Run, ruled: Collection[tuple[str, str]]) -> list[Change]:
-        entries, unvisited = self.baseline.entries, self.unvisited_sources()
-        met = {(result.backend, result.case) for result in run.results}
-        searched = {backend for backend, case in met if run.is_explored(case)}
-        # What the search no longer makes can never be checked again.
-        stale = [
-            key
-            for key in entries
-            if key[0] in searched and run.is_explored(key[1]) and key not in met
-        ]
-        changes = [
-            Change(*key, entries.pop(key), None)
-            for key in stale
-            if self._scope.all_cases is not False
-        ]
+    def _forget_unexplored(self, run: Run, met: list[Key]) -> list[Change]:
+        """What the search no longer makes can never be checked again."""
+        if self._scope.all_cases is False:
+            return []
+        baseline = self.baseline
+        made = {baseline.key(backend, case) for backend, case in met if run.is_explored(case)}
+        searched = {backend for backend, _ in made}
+        unmade = sorted(baseline.entries.keys() - made)
+        stale = [key for key in unmade if key[0] in searched and run.is_explored(key[1])]
+        return [Change(k[0], baseline.id_of(k), baseline.entries.pop(k), None) for k in stale]
+
+    def _record(self, run: Run, ruled: Mapping[Key, str]) -> list[Change]:
+        entries, unvisited, changes = self.baseline.entries, self.unvisited_sources(), []
         for result in run.results:
-            key = result.backend, result.case
             if result.case not in run.cases and unvisited:
                 continue
-            before = entries.get(key)
-            after = RULED if result.ran and key in ruled else _recorded(result, before, run)
-            if run.is_explored(result.case) and not result.is_failure:
-                after = None
+            key = self.baseline.key(result.backend, result.case)
+            before = entries.pop(key, None)
+            after = _recorded(result, before, run, ruled.get((result.backend, result.case)))
+            if after:
+                entries[key] = after
             if after != before:
-                changes.append(Change(*key, before, after))
-                if after is None:
-                    del entries[key]
-                else:
-                    entries[key] = after
+                changes.append(Change(result.backend, result.case, before, after))
         fresh = [source for source in self._sources if not _is_within(source, unvisited)]
         self.baseline.sources = sorted({*unvisited, *fresh})
         return changes
 
 
-def _recorded(result: Result, before: Outcome | None, run: Run) -> Outcome | None:
-    if not result.ran:
+def _recorded(result: Result, before: Outcome | None, run: Run, rule: str | None) -> Outcome | None:
+    if not result.ran or (run.is_explored(result.case) and not result.is_failure):
         return None
+    if rule is not None:
+        return replace(RULED, cause=rule or None)
     after = Outcome.of(result, integer="int" in run.cases[result.case]["dtype"])
+    cause = result.diagnosis.summary if result.diagnosis else run.rule_of(result)
+    if not before or not before.covers(result):
+        return replace(after, cause=cause)
     # A ceiling that still holds and is not loose stays, so that noise makes no diff.
-    holds = before is not None and before.covers(result) and before.ceiling <= 1.25 * after.ceiling
-    return before if holds else after
+    kept = before if before.ceiling <= 1.25 * after.ceiling else after
+    return replace(kept, cause=cause or before.cause)
 
 
 def _is_within(source: str, others: Sequence[str]) -> bool:

@@ -1,10 +1,10 @@
 """The gate's view of one result."""
 
 from collections.abc import Sequence
-from math import inf
+from math import inf, isfinite
 
 from ..config.known import KnownRule
-from ..results.result import Result, Status, Verdict
+from ..results.result import Failure, Result, Status, Verdict
 from .baseline import RULED, Outcome
 
 
@@ -16,7 +16,8 @@ def decide(result: Result, rules: Sequence[KnownRule], recorded: Outcome | None)
         verdict, reason = _by_baseline(result, recorded), f"the baseline has {recorded}"
         if verdict is Verdict.KNOWN:
             by_rule, why = _by_rules(result, rules)
-            reason = why if by_rule is Verdict.KNOWN else "recorded in the baseline"
+            accepted = ": ".join(filter(None, ["recorded in the baseline", recorded.cause]))
+            reason = why if by_rule is Verdict.KNOWN else accepted
     else:
         verdict, reason = _by_rules(result, rules)
     result.verdict = verdict
@@ -45,13 +46,19 @@ def _by_rules(result: Result, rules: Sequence[KnownRule]) -> tuple[Verdict, str]
             return Verdict.KNOWN, rule.reason
     if outcomes:
         outcome, rule = outcomes[-1]
-        return Verdict.WORSE, f"the known deviation allows only {outcome}: {rule.reason}"
+        return Verdict.WORSE, f"the known deviation allows only {_allowed(outcome)}: {rule.reason}"
     if rules:
         allowance, reason = rules[0].allowance, rules[0].reason
-        return Verdict.WORSE, f"the known deviation allows only the output {allowance}: {reason}"
+        return Verdict.WORSE, f"the known deviation lets the output be only {allowance}: {reason}"
     return Verdict.NEW, ""
 
 
 def _outcome(rule: KnownRule) -> Outcome:
     failure = rule.failure if rule.status is Status.FAIL else None
     return Outcome(rule.status, failure, inf if rule.max_error is None else rule.max_error)
+
+
+def _allowed(outcome: Outcome) -> str:
+    if outcome.failure != Failure.VALUES:
+        return f"the outcome '{outcome}'"
+    return f"errors up to {outcome.ceiling:g}" if isfinite(outcome.ceiling) else "wrong values"

@@ -40,12 +40,13 @@ def segmentation_fault(places: Iterable[Place | None], access: Access) -> Kernel
         read_only = ", which it must not change" if place.is_inside else ""
         exactly, roughly = f"{place}{read_only}", f"{place.roughly}{read_only}"
     did, does = access.value
-    return KernelError(f"SIGSEGV: the kernel {did} {exactly}", f"it {does} {roughly}", Status.CRASH)
+    reason, symptom = f"SIGSEGV: the kernel {did} {exactly}", f"it {does} {roughly}"
+    return KernelError(reason, symptom, Status.CRASH, None, place.trespass if place else None)
 
 
 def stray_write(place: Place) -> KernelError:
     reason, symptom = f"the kernel wrote {place}", f"it writes {place.roughly}"
-    return KernelError(reason, symptom, Status.FAIL, Failure.STRAY_WRITE)
+    return KernelError(reason, symptom, Status.FAIL, Failure.STRAY_WRITE, place.trespass)
 
 
 def changed_float_state(state: str) -> KernelError:

@@ -12,6 +12,7 @@ import numpy as np
 from ..base import counted
 from ..model import Array, Tensor, bits_of
 from ..model.strides import span, with_spaced_rows
+from ..results.result import Trespass
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _libc.mprotect.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
@@ -51,6 +52,18 @@ class Place:
     operand: str
     offset: int
     length: int
+    tensor: Tensor
+
+    @property
+    def trespass(self) -> Trespass:
+        return Trespass(
+            operand=self.operand,
+            byte=self.offset,
+            element_bytes=self.tensor.dtype.storage.itemsize,
+            axes=self.tensor.axes,
+            shape=list(self.tensor.shape),
+            strides=list(self.tensor.strides),
+        )
 
     @property
     def is_inside(self) -> bool:
@@ -170,7 +183,13 @@ class GuardedBuffer:
         pages = self._pages
         if not -pages.guard <= address - pages.address < pages.bytes.size + pages.guard:
             return None
-        return Place(self.name, address - pages.address - self._start, self._length)
+        return Place(self.name, address - pages.address - self._start, self._length, self.tensor)
+
+    def find_change(self, filled_with: Array) -> Place | None:
+        """The first element that no longer holds what it was filled with."""
+        changed = np.argmax(bits_of(self.array) != bits_of(filled_with))
+        index = np.unravel_index(changed, self.array.shape)
+        return self.locate(self.address + int(np.dot(index, self.array.strides)))
 
 
 # A case's buffers by operand, in the order in which a kernel gets them.

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from ..base import Unsupported, printable
 from ..model import Case, DType, Layout
-from ..results.result import Result, Status
+from ..results.result import Result, Status, Trespass
 from .guarded import Buffers
 
 # The dynamic loader gives no code for this, only words.
@@ -117,10 +117,13 @@ class KernelError(Exception):
         symptom: str | None = None,
         status: Status = Status.ERROR,
         failure: str | None = None,
+        trespass: Trespass | None = None,
     ) -> None:
         super().__init__(reason)
         reason = printable(reason)
-        self.result = Result(status=status, failure=failure, reason=reason, symptom=symptom)
+        self.result = Result(
+            status=status, failure=failure, reason=reason, symptom=symptom, trespass=trespass
+        )
 
 
 class Lacking(KernelError):

@@ -152,7 +152,9 @@ class Trials:
             for name, buffer in buffers.items():
                 if fault := _trespass(buffer, data.get(name)):
                     reason = f"{fault.reason}, and then declined the case"
-                    raise KernelError(reason, fault.symptom, Status.FAIL, fault.failure) from None
+                    raise KernelError(
+                        reason, fault.symptom, Status.FAIL, fault.failure, fault.trespass
+                    ) from None
             raise
         self.has_answered = True
         return called
@@ -194,13 +196,14 @@ class Trials:
 def _trespass(buffer: GuardedBuffer, filled_with: Array | None) -> Result | None:
     if filled_with is not None and not _same_bits(buffer.array, filled_with):
         reason, symptom = f"the kernel changed its {buffer.name}", f"it changes its {buffer.name}"
-        return failed(Failure.INPUT_MODIFIED, reason, symptom)
+        place = buffer.find_change(filled_with)
+        return failed(Failure.INPUT_MODIFIED, reason, symptom, place.trespass if place else None)
     if not (place := buffer.find_stray_write()):
         return None
     if place.is_inside:
         reason = f"the kernel wrote {place}, in a gap between its elements"
         symptom = f"it writes into the stride gaps of the {buffer.name}"
-        return failed(Failure.STRAY_WRITE, reason, symptom)
+        return failed(Failure.STRAY_WRITE, reason, symptom, place.trespass)
     return stray_write(place).result
 
 

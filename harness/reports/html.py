@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from jinja2.bccache import Bucket, BytecodeCache, FileSystemBytecodeCache
 
 from ..base import cache_folder, counted
@@ -11,11 +11,12 @@ from ..results.findings import findings, known_deviations
 from ..results.run import Run
 from . import wording
 from .coverage import listings
-from .overview import distances, facets_of, support_matrix, timings
-from .payload import payload
+from .nodes import node_verdicts
+from .overview import NEGATIVE, distances, facets_of, negative_stride_lines, support_matrix, timings
+from .payload import payload, unpictured
 
 _PAGE = Path(__file__).parent / "page"
-_SCRIPTS = ("data.js", "pictures.js", "detail.js", "table.js")
+_SCRIPTS = ("data", "state", "pictures", "memory", "detail", "table", "page")
 _MOST_CARDS = 40
 _MOST_CHARTS = 300
 
@@ -32,7 +33,11 @@ class _CompiledPages(BytecodeCache):
             FileSystemBytecodeCache(str(cache_folder())).dump_bytecode(bucket)
 
 
-def render_html(run: Run) -> str:
+def page_file(name: str) -> str:
+    return (_PAGE / name).read_text(encoding="utf-8")
+
+
+def page_template(name: str) -> Template:
     environment = Environment(
         loader=FileSystemLoader(_PAGE),
         bytecode_cache=_CompiledPages(),
@@ -42,11 +47,20 @@ def render_html(run: Run) -> str:
         lstrip_blocks=True,
     )
     environment.filters["thousands"] = "{:,}".format
+    environment.globals |= {
+        "counted": counted,
+        "wording": wording,
+        "style": page_file("report.css"),
+    }
+    return environment.get_template(name)
+
+
+def render_html(run: Run) -> str:
     cases = dict.fromkeys([*run.cases, *(result.case for result in run.results)])
     facets = {case: facets_of(run.cases.get(case, {})) for case in cases}
     found, known = findings(run), known_deviations(run)
-    picturable = sum(bool(result.is_failure and result.output_digest) for result in run.results)
-    return environment.get_template("report.html").render(
+    support = support_matrix(run, facets)
+    return page_template("report.html").render(
         run=run,
         tally=run.tally(),
         columns=run.columns(),
@@ -54,14 +68,13 @@ def render_html(run: Run) -> str:
         known=known,
         most_cards=_MOST_CARDS,
         most_charts=_MOST_CHARTS,
-        support=support_matrix(run, facets),
+        support=support,
+        negative_strides=list(negative_stride_lines(support["strides"].get(NEGATIVE, {}))),
+        nodes=node_verdicts(run),
         distances=distances(run),
         listings=list(listings(run)),
         timings=timings(run),
-        unpictured=picturable - len(run.pictures),
+        unpictured=len(unpictured(run)),
         blobs=payload(run, facets, [*found, *known]),
-        style=(_PAGE / "report.css").read_text(encoding="utf-8"),
-        script="".join((_PAGE / name).read_text(encoding="utf-8") for name in _SCRIPTS),
-        counted=counted,
-        wording=wording,
+        script="".join(page_file(f"{name}.js") for name in _SCRIPTS),
     )

@@ -1,5 +1,6 @@
 """junit.xml: a suite per backend. Known deviations and unsupported cases are skips."""
 
+from collections.abc import Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
@@ -9,16 +10,17 @@ from ..results.result import Result, Status, Verdict
 from ..results.run import Run
 from .wording import measurements
 
+_MOST_LISTED = 50_000
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def render_junit(run: Run) -> str:
     root = Element("testsuites", name="kernelgate", time=f"{run.seconds:.2f}")
     suites: dict[str, Element] = {}
-    for result in run.results:
+    for result, name in _named(run):
         if result.backend not in suites:
             suites[result.backend] = SubElement(root, "testsuite", name=printable(result.backend))
-        _add_result(suites[result.backend], run, result)
+        _add_result(suites[result.backend], run, result, name)
     if reason := run.why_no_verdict():
         # Otherwise a CI page would show an interrupted or empty run as all green.
         suite = SubElement(root, "testsuite", name="kernelgate")
@@ -34,9 +36,27 @@ def render_junit(run: Run) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{body}\n'
 
 
-def _add_result(suite: Element, run: Run, result: Result) -> None:
-    backend, name = printable(result.backend), printable(result.case)
-    case = SubElement(suite, "testcase", classname=backend, name=name)
+def _named(run: Run) -> Iterator[tuple[Result, str]]:
+    """In a very large run, one test stands for the green results that are alike."""
+    is_large = len(run.results) > _MOST_LISTED
+    alike: dict[tuple[object, ...], list[Result]] = {}
+    for result in run.results:
+        if result.fails_gate or not is_large:
+            yield result, result.case
+        else:
+            key = (
+                result.backend,
+                result.case.partition("/")[0],
+                result.status,
+                result.verdict_reason,
+            )
+            alike.setdefault(key, []).append(result)
+    for first, *others in alike.values():
+        yield first, f"{first.case} and {len(others):,} more" if others else first.case
+
+
+def _add_result(suite: Element, run: Run, result: Result, name: str) -> None:
+    case = SubElement(suite, "testcase", classname=printable(result.backend), name=printable(name))
     if result.fails_gate:
         broke = result.status in (Status.CRASH, Status.TIMEOUT, Status.ERROR)
         message = printable(f"{result.verdict}: {result.reason or cause(result)}")

@@ -43,6 +43,11 @@ def _blocks(run: Run) -> Iterator[str]:
         yield _finding(run, finding)
     if len(found) > _MOST_FINDINGS:
         yield f"report.html has {counted(len(found) - _MOST_FINDINGS, 'more finding')}."
+    known = known_deviations(run)
+    # A reviewer must see what a baseline accepts. The rules' own deviations are folded away.
+    accepted = [each for each in known if not run.rule_of(each.example)]
+    for each in accepted[:_MOST_FINDINGS]:
+        yield f"**{text(each.backend)}**, {counted(len(each.results), 'case')} {text(each.cause)}."
     rows = (
         [backend_label(run, name), *(f"{n:,}" for n in counts.values())]
         for name, counts in run.tally().items()
@@ -58,7 +63,7 @@ def _blocks(run: Run) -> Iterator[str]:
         yield f"Missing: {text(f'{name}, because {reason}')}"
     for note in run.notes:
         yield f"Note: {text(note)}."
-    if known := known_deviations(run):
+    if known:
         deviations = [[each.backend, f"{len(each.results):,}", each.cause] for each in known]
         table = _table(["backend", "cases", "known deviation"], "|---|--:|---", deviations)
         title = counted(len(known), "known deviation")

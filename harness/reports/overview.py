@@ -1,17 +1,22 @@
 """The tables that sum a run up: support by feature, distance between backends, and timings."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, islice
 from math import inf, isfinite
+from statistics import median_low
 
+from ..base import counted
 from ..model import Fields, Layout
-from ..model.strides import classify, most_general
+from ..model.strides import StrideClass, classify, most_general
 from ..operators import OPERATORS
-from ..results.result import Result
+from ..results.result import Failure, Result
 from ..results.run import Run, column
 
 FACETS = ("op", "mode", "dtype", "layout", "strides")
+NEGATIVE = "negative"
+_MOST_PAIRS = 200
 # A later release may save a layout that is not among these.
 _LAYOUTS = {str(layout): layout for layout in Layout}
 # By operator and operand. None follows the case's layout.
@@ -28,12 +33,19 @@ def facets_of(fields: Fields) -> tuple[str, ...]:
 
 
 def _stride_class(fields: Fields) -> str:
-    layout, classes = _LAYOUTS.get(fields.get("layout", "")), []
+    """The class `any` is told apart, since many libraries take a zero but no negative stride."""
+    layout, classes, steps = _LAYOUTS.get(fields.get("layout", "")), [], []
     for name, own_axes in OPERAND_AXES.get(fields.get("op", ""), {}).items():
         if "strides" in (tensor := fields.get(name, {})):
-            image_axes = layout.axes if layout and not own_axes else None
-            classes.append(classify(tuple(tensor["shape"]), tuple(tensor["strides"]), image_axes))
-    return str(most_general(classes))
+            shape, strides = tuple(tensor["shape"]), tuple(tensor["strides"])
+            classes.append(
+                classify(shape, strides, layout.axes if layout and not own_axes else None)
+            )
+            steps += [stride for length, stride in zip(shape, strides, strict=True) if length > 1]
+    if (least := min(steps, default=1)) <= 0:
+        return NEGATIVE if least else "zero"
+    general = most_general(classes)
+    return str(StrideClass.POSITIVE if general is StrideClass.ANY else general)
 
 
 def support_matrix(
@@ -49,6 +61,23 @@ def support_matrix(
     return matrix
 
 
+def negative_stride_lines(by_backend: dict[str, Counter[str]]) -> Iterator[tuple[str, str]]:
+    """For each backend, what it does with the cases that have a negative stride."""
+    for backend, counts in by_backend.items():
+        own, copied = counts["pass"], counts["converted"]
+        if own and not copied:
+            yield backend, f"takes them as they are, in {counted(own, 'case')}"
+        elif own:
+            both = f"in {own:,} cases, and needs a copy in {copied:,}"
+            yield backend, f"takes them as they are {both}"
+        elif copied:
+            yield backend, "takes them only after a copy"
+        elif counts["failing"] or counts["known"]:
+            yield backend, "passes no case that has them"
+        else:
+            yield backend, "does not take them"
+
+
 @dataclass
 class Distance:
     """Between two backends, over the cases for which both gave an output."""
@@ -59,16 +88,26 @@ class Distance:
     identical: int = 0
     # Exactly one of the two is right.
     disputed: int = 0
-    # By "float" and "integer". Two outputs are at least as far apart as their errors differ.
-    at_least: dict[str, float] = field(default_factory=dict)
+    # By "float" and "integer", with its case: how far apart two different outputs are at least.
+    gaps: dict[str, list[tuple[float, str]]] = field(default_factory=dict)
 
     def add(self, a: Result, b: Result, kind: str) -> None:
         self.common += 1
         self.identical += a.output_digest == b.output_digest
-        self.disputed += a.is_failure != b.is_failure
+        self.disputed += is_wrong(a) != is_wrong(b)
         gap = inf if a.max_error is None or b.max_error is None else abs(a.max_error - b.max_error)
-        if isfinite(gap):
-            self.at_least[kind] = max(self.at_least.get(kind, 0), gap)
+        if isfinite(gap) and a.output_digest != b.output_digest:
+            self.gaps.setdefault(kind, []).append((gap, a.case))
+
+    def typical(self, kind: str) -> float:
+        return median_low(gap for gap, _ in self.gaps[kind])
+
+    def largest(self, kind: str) -> tuple[float, str]:
+        return max(self.gaps[kind])
+
+
+def is_wrong(result: Result) -> bool:
+    return result.is_failure and result.failure != Failure.SLOW
 
 
 def distances(run: Run) -> list[Distance]:
@@ -77,7 +116,7 @@ def distances(run: Run) -> list[Distance]:
         if result.output_digest:
             outputs.setdefault(result.backend, {})[result.case] = result
     found = []
-    for first, second in combinations(outputs, 2):
+    for first, second in islice(combinations(outputs, 2), _MOST_PAIRS):
         distance = Distance(first, second)
         for case in outputs[first].keys() & outputs[second].keys():
             kind = "integer" if "int" in str(run.cases.get(case, {}).get("dtype")) else "float"

@@ -1,28 +1,28 @@
 """The data behind the HTML report's table and its dialogs.
 
-The table's index is read when the page opens. The details come in compressed pages of cases, each
-read only when one of its cases is opened, so a large run opens as fast as a small one.
+The table's index is read when the page opens. The details come in pages of cases, each read only
+when one of its cases is opened, so a large run opens as fast as a small one.
 """
 
 import base64
 import zlib
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..model import Layout
 from ..results.encoding import dumps
-from ..results.findings import Finding, cause
-from ..results.result import Result
+from ..results.findings import Finding, rerun_start
+from ..results.result import Result, Verdict
 from ..results.run import Run, column
-from .overview import FACETS, OPERAND_AXES
+from .overview import FACETS, OPERAND_AXES, is_wrong
+from .wording import MARKS, change_word, measurements
 
 PAGE_CASES = 500
 
-_LARGEST_PLAIN_BYTES = 3 << 20
+_LARGEST_PLAIN_BYTES = 256 << 10
 _MOST_DETAIL_BYTES = 8 << 20
-_OUTCOME = ("status", "failure", "verdict", "verdict_reason", "reason")
-_SHOWN = (*_OUTCOME, "limits", "worst", "via", "log")
+_SHOWN = ("failure", "reason", "worst", "trespass", "via", "log")
 _ERRORS = ("max_error", "avg_error", "biased_error", "unjudged")
 
 
@@ -33,15 +33,35 @@ class Blob:
     deflated: bool
 
 
+class _Outcome(NamedTuple):
+    """What the table needs of a result. Many results share one."""
+
+    column: str
+    word: str
+    # A place among the findings, or -1.
+    finding: int
+    is_wrong: bool
+    is_unpictured: bool
+
+
+def unpictured(run: Run) -> list[Result]:
+    pictured = {(each.backend, each.case) for each in run.pictures}
+    return [r for r in run.results if r.has_wrong_values and (r.backend, r.case) not in pictured]
+
+
 def payload(run: Run, facets: dict[str, tuple[str, ...]], groups: list[Finding]) -> list[Blob]:
     backends = list(run.tally())
     places = {case: place for place, case in enumerate(facets)}
     group_of = {id(r): number for number, group in enumerate(groups) for r in group.results}
-    outcomes: dict[tuple[str, str, str, int], int] = {}
+    without_pictures = set(map(id, unpictured(run)))
+    outcomes: dict[_Outcome, int] = {}
     cells = {backend: [-1] * len(places) for backend in backends}
     results: dict[str, dict[str, Result]] = {case: {} for case in places}
     for result in run.results:
-        outcome = column(result), result.kind, result.verdict, group_of.get(id(result), -1)
+        finding, is_unpictured = group_of.get(id(result), -1), id(result) in without_pictures
+        outcome = _Outcome(
+            column(result), _word(run, result), finding, is_wrong(result), is_unpictured
+        )
         cells[result.backend][places[result.case]] = outcomes.setdefault(outcome, len(outcomes))
         results[result.case][result.backend] = result
     kinds = dict(zip(dict.fromkeys(facets.values()), count()))
@@ -50,15 +70,19 @@ def payload(run: Run, facets: dict[str, tuple[str, ...]], groups: list[Finding])
         "arguments": [
             run.backends[name].argument if name in run.backends else name for name in backends
         ],
-        "command": run.command,
+        "command": rerun_start(run),
         "cases": list(places),
         "facetNames": FACETS,
         "facets": list(kinds),
         "caseFacets": [kinds[values] for values in facets.values()],
         "outcomes": list(outcomes),
         "cells": list(cells.values()),
-        "reductions": [group.reduction for group in groups],
-        "pictured": [[backends.index(p.backend), places[p.case]] for p in run.pictures],
+        "outputs": [_output_numbers(results[case], backends) for case in places],
+        "findings": [
+            {"key": each.key, "backend": each.backend, "cause": each.cause, "small": each.reduction}
+            for each in groups
+        ],
+        "marks": MARKS,
         "operandAxes": OPERAND_AXES,
         "layoutAxes": {layout: layout.axes for layout in Layout},
         "pageCases": PAGE_CASES,
@@ -68,6 +92,22 @@ def payload(run: Run, facets: dict[str, tuple[str, ...]], groups: list[Finding])
         for p in run.pictures
     )
     return [_blob("index", index), *pictures, *_detail_pages(run, results, backends)]
+
+
+def _word(run: Run, result: Result) -> str:
+    if not result.fails_gate:
+        return column(result)
+    kind, change = result.kind.replace("_", " "), change_word(run, result)
+    if not result.is_failure:
+        return change
+    return f"{kind}, {change}" if run.baseline or result.verdict != Verdict.NEW else kind
+
+
+def _output_numbers(results: dict[str, Result], backends: list[str]) -> list[int]:
+    """Equal outputs share a number. 0 stands for none."""
+    numbers: dict[str | None, int] = {None: 0}
+    digests = (results[name].output_digest if name in results else None for name in backends)
+    return [numbers.setdefault(digest, len(numbers)) for digest in digests]
 
 
 def _detail_pages(
@@ -96,12 +136,16 @@ def _detail(result: Result | None) -> dict[str, Any] | None:
         return None
     detail = {key: value for key in _SHOWN if (value := getattr(result, key))}
     if result.output_digest:
-        errors = (getattr(result, key) for key in _ERRORS)
-        detail["errors"] = [error and float(f"{error:.4g}") for error in errors]
+        detail["errors"] = [_short(getattr(result, key)) for key in _ERRORS]
+        detail["limits"] = {rule: _short(limit) for rule, limit in (result.limits or {}).items()}
         detail["guarded"] = result.guarded
-    if result.fails_gate:
-        detail["cause"] = cause(result)
+    if result.is_failure or result.fails_gate:  # in the terminal's own words
+        detail["facts"] = [line for line in measurements(result) if line[0] not in _SHOWN]
     return detail
+
+
+def _short(value: object) -> object:
+    return float(f"{value:.4g}") if isinstance(value, float) else value
 
 
 def _blob(name: str, data: object, *, always_deflate: bool = False) -> Blob:

@@ -2,13 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from math import isfinite
 
-from ..base import counted
+from ..base import counted, listed
+from ..model import Fields
 from ..results.findings import Finding, findings, rerun_command
-from ..results.result import Result, Status, Timing, Verdict, Worst
-from ..results.run import Run
+from ..results.result import Failure, Result, Status, Timing, Verdict, Worst
+from ..results.run import COLUMNS, RuleInfo, Run
+
+# By column, so that no outcome is told by its colour alone.
+MARKS = dict(zip(COLUMNS, "✓↻▲✕?○", strict=True))
 
 _SHOWN_MISSES = 6
+_SHOWN_BACKENDS = 4
 _VERDICT_NOUNS: dict[str, str] = {
     Verdict.NEW: "new failure",
     Verdict.WORSE: "worse result",
@@ -26,7 +32,9 @@ def headline(run: Run) -> tuple[str, str]:
         nouns = {verdict: _VERDICT_NOUNS.get(verdict, f"{verdict} result") for verdict in red}
         changes = ", ".join(counted(count, nouns[verdict]) for verdict, count in red.items())
         stopped = "" if run.complete else "; stopped at the first"
-        return "Gate failed", f"{changes}, in {counted(len(findings(run)), 'finding')}{stopped}"
+        found = findings(run)
+        where = f"in {counted(len(found), 'finding')}, on {_some([f.backend for f in found])}"
+        return "Gate failed", f"{changes}, {where}{_regressions(run, red[Verdict.NEW])}{stopped}"
     passed = sum(result.status == Status.PASS for result in run.results)
     known = sum(result.verdict == Verdict.KNOWN for result in run.results)
     detail = f"{counted(passed, 'result')} passed"
@@ -35,6 +43,37 @@ def headline(run: Run) -> tuple[str, str]:
     if run.warnings:
         detail += f"; see the {counted(len(run.warnings), 'warning')}"
     return "Gate passed", detail
+
+
+def _some(names: list[str]) -> str:
+    names = list(dict.fromkeys(names))
+    hidden = len(names) - _SHOWN_BACKENDS
+    return listed([*names[:_SHOWN_BACKENDS], f"{hidden} more"] if hidden > 1 else names)
+
+
+def _regressions(run: Run, new: int) -> str:
+    if not run.baseline or not new:
+        return ""
+    regressions = sum(result.is_regression for result in run.results)
+    if not regressions:
+        return "; none is a regression, as the baseline records no pass for them"
+    rest = f", and {counted(new - regressions, 'first failure')}" if new > regressions else ""
+    return f"; {counted(regressions, 'regression')} from a pass in the baseline{rest}"
+
+
+def change_word(run: Run, result: Result) -> str:
+    """How a result that fails the gate differs from what was expected."""
+    if result.verdict != Verdict.NEW or not run.baseline:
+        return result.verdict
+    return "regression" if result.is_regression else "first failure"
+
+
+def rule_sentence(rule: RuleInfo) -> str:
+    ceiling, outcome = rule.get("max_error"), rule.get("outcome", Failure.VALUES)
+    if outcome != Failure.VALUES:
+        return f"Where {rule['when']}, the result may be: {outcome.replace('_', ' ')}."
+    amount = f"up to {ceiling:g}" if ceiling is not None and isfinite(ceiling) else "any amount"
+    return f"Where {rule['when']}, the output may be {rule.get('allowance') or f'off by {amount}'}."
 
 
 def inputs_line(run: Run) -> str:
@@ -57,9 +96,9 @@ def backend_label(run: Run, name: str) -> str:
     return f"{name} {version}" if version else name
 
 
-def number(value: float | None) -> str:
+def number(value: float | None, digits: int = 7) -> str:
     """A saved run writes what is not finite as null. Adding zero unsigns a negative zero."""
-    return "not finite" if value is None else f"{value + 0.0:.7g}"
+    return "not finite" if value is None else f"{value + 0.0:.{digits}g}"
 
 
 def measurements(result: Result) -> list[tuple[str, str]]:
@@ -86,11 +125,13 @@ def _worst_pixel(worst: Worst, limits: Mapping[str, float]) -> str:
     n, c, *position = worst["index"]
     place = " ".join(map("{}={}".format, "zyx"[-len(position) :], position))
     output = f" of the {worst['output']}" if "output" in worst else ""
-    got, expected = number(worst["got"]), number(worst["expected"])
+    # Seven digits may not tell two floats apart.
+    digits = 7 if number(worst["got"]) != number(worst["expected"]) else 17
+    got, expected = number(worst["got"], digits), number(worst["expected"], digits)
     text = f"n={n} {place} c={c}{output}: got {got}, expected {expected}"
     if accepted := worst.get("accepted"):
-        low, high = map(number, accepted)
-        return f"{text}, accepted {low}" if low == high else f"{text}, accepted {low} to {high}"
+        low, high = (number(end, digits) for end in accepted)
+        text += f", accepted {low}" if low == high else f", accepted {low} to {high}"
     stated = (f"{rule} {limits[rule]:g}" for rule in ("epsilon", "atol", "rtol") if rule in limits)
     return ", ".join([text, *stated])
 
@@ -149,3 +190,14 @@ def timing_line(timing: Timing) -> str:
         wall = timing.get("wall_us")
         parts.append(f"own clock, in calls of {duration(wall)}" if wall else "own clock")
     return ", ".join(parts)
+
+
+def budget_line(fields: Fields, backend: str) -> str:
+    """The budgets that a case sets for one backend."""
+    bench = fields.get("bench", {})
+    p99 = bench.get("p99_us")
+    p99 = p99.get(backend) if isinstance(p99, Mapping) else p99
+    parts = [f"p99 at most {duration(p99)}"] if p99 else []
+    ratios = bench.get("max_ratio", {}).items()
+    parts += [f"at most {most:g}x {other}" for other, most in ratios if other != backend]
+    return listed(parts) if parts else ""

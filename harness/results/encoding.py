@@ -24,7 +24,7 @@ def _as_mapping(record: Any) -> dict[str, Any]:
     return {key: value for key, value in values if value is not None or key in _ALWAYS_WRITTEN}
 
 
-_ENCODER = json.JSONEncoder(allow_nan=False, default=_as_mapping)
+_ENCODER = json.JSONEncoder(allow_nan=False, default=_as_mapping, separators=(",", ":"))
 
 
 def dumps(value: object) -> str:

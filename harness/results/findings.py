@@ -1,11 +1,12 @@
 """Groups a run's results by cause, so that one bug reads as one finding."""
 
 import shlex
+import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from .result import Result, Verdict
-from .run import Reduction, Run
+from .run import RERUN_FOLDER, Reduction, Run
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,11 @@ class Finding:
     # The result that stands for them all.
     example: Result
     reduction: Reduction | None = None
+
+    @property
+    def key(self) -> str:
+        """Names it in a link, which then still holds in the report of a later run."""
+        return f"{zlib.crc32(ascii((self.backend, self.cause)).encode()):08x}"
 
 
 def findings(run: Run) -> list[Finding]:
@@ -58,4 +64,10 @@ def _grouped(run: Run, results: Iterable[Result], label: Callable[[Result], str]
 def rerun_command(run: Run, result: Result) -> str:
     info = run.backends.get(result.backend)
     backend = info.argument if info else result.backend
-    return shlex.join([*run.command, "-b", backend, "-k", result.case])
+    return shlex.join([*rerun_start(run), "-b", backend, "-k", result.case])
+
+
+def rerun_start(run: Run) -> list[str]:
+    """A run that the Python API or an earlier release made names no folder for its reruns."""
+    out = [] if "--out" in run.command else ["--out", f"reports/{RERUN_FOLDER}"]
+    return [*run.command, *out]

@@ -1,11 +1,15 @@
 """Chooses which failures keep their pictures, since a saved run must stay small."""
 
+from collections.abc import Iterable
 from itertools import chain, zip_longest
 
 from .findings import findings, known_deviations
+from .result import Result
 from .run import Pictures, Run
 
 PICTURE_BYTES = 6 << 20
+# For known deviations, beyond one example of each.
+_MORE_KNOWN_BYTES = 256 << 10
 
 
 def picture_size(pictures: Pictures) -> int:
@@ -18,10 +22,18 @@ def trim_pictures(run: Run) -> None:
     failing = [[each.example, *each.results] for each in findings(run)]
     known = [[each.example, *each.results] for each in known_deviations(run)]
     firsts = [results[0] for results in (*failing, *known)]
-    room, kept = PICTURE_BYTES, []
-    for result in chain(firsts, *zip_longest(*failing), *zip_longest(*known)):
-        pictures = result and available.pop((result.backend, result.case), None)
+    run.pictures = []
+    room = _keep(run, available, chain(firsts, *zip_longest(*failing)), PICTURE_BYTES)
+    _keep(run, available, chain(*zip_longest(*known)), min(room, _MORE_KNOWN_BYTES))
+
+
+def _keep(
+    run: Run, available: dict[tuple[str, str], Pictures], wanted: Iterable[Result | None], room: int
+) -> int:
+    """Returns the room that is left."""
+    for result in filter(None, wanted):
+        pictures = available.pop((result.backend, result.case), None)
         if pictures and picture_size(pictures) <= room:
             room -= picture_size(pictures)
-            kept.append(pictures)
-    run.pictures = kept
+            run.pictures.append(pictures)
+    return room

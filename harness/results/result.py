@@ -65,6 +65,19 @@ class Worst(TypedDict):
     output: NotRequired[str]
 
 
+class Trespass(TypedDict):
+    """A byte that the kernel must not have touched, and the operand that it is in or near."""
+
+    operand: str
+    # From the operand's lowest byte.
+    byte: int
+    element_bytes: int
+    # As the kernel got them, with a letter for each axis.
+    axes: str
+    shape: list[int]
+    strides: list[int]
+
+
 class Timing(TypedDict, total=False):
     """docs/benchmarks.md has the formulas. What was not measured has a note, and no figures."""
 
@@ -126,6 +139,7 @@ class Result:
     # The share of elements whose limits are too wide to tell right from wrong.
     unjudged: float | None = None
     worst: Annotated[Worst, AnyKeys] | None = None
+    trespass: Annotated[Trespass, AnyKeys] | None = None
     via: str | None = None
     guarded: bool | None = None
     output_digest: str | None = None
@@ -140,6 +154,7 @@ class Result:
         """Take on the failure that a further check found. The measurements stay."""
         self.status, self.failure = other.status, other.failure
         self.reason, self.symptom, self.excused_by = other.reason, other.symptom, None
+        self.trespass = other.trespass
 
     @property
     def ran(self) -> bool:
@@ -159,10 +174,23 @@ class Result:
         return self.is_failure and self.fails_gate
 
     @property
+    def is_regression(self) -> bool:
+        """A new failure has a verdict's reason only where the baseline records a pass."""
+        return self.verdict == Verdict.NEW and self.verdict_reason is not None
+
+    @property
+    def has_wrong_values(self) -> bool:
+        return self.is_failure and (self.worst is not None or self.failure == Failure.VALUES)
+
+    @property
     def kind(self) -> str:
         """The failure where there is one, otherwise the status."""
         return self.failure or self.status
 
 
-def failed(failure: Failure, reason: str, symptom: str | None = None) -> Result:
-    return Result(status=Status.FAIL, failure=failure, reason=reason, symptom=symptom)
+def failed(
+    failure: Failure, reason: str, symptom: str | None = None, trespass: Trespass | None = None
+) -> Result:
+    return Result(
+        status=Status.FAIL, failure=failure, reason=reason, symptom=symptom, trespass=trespass
+    )

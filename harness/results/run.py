@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any, Self, TypedDict
+from typing import Annotated, Any, NotRequired, Self, TypedDict
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -18,7 +18,7 @@ from .sensitivity import Notice, Sensitivity
 
 FORMAT = 1
 RESULTS_FILE = "results.json"
-REPRO_FOLDER = "repro"
+REPRO_FOLDER, RERUN_FOLDER = "repro", "rerun"
 # The suite that is made at run time, and the start of its ids.
 EXPLORE, EXPLORE_NAME = "builtin:explore", "explore"
 # The tag of a case that stands for a node of a model.
@@ -27,6 +27,8 @@ NODE_TAG = "onnx-node"
 
 class RuleInfo(TypedDict):
     when: str
+    # A kind of failure, or a status other than `fail`.
+    outcome: NotRequired[str]
     reason: str
     max_error: float | None
     # What a rule with `as` or `at` lets pass.
@@ -93,8 +95,8 @@ class Shard:
     sources: Sequence[str]
     all_cases: bool | None = None
     all_backends: bool = False
-    # By backend: the cases that a portable baseline leaves to their rules.
-    ruled: dict[str, list[str]] | None = None
+    # By backend and reason: the cases that a portable baseline leaves to their rules.
+    ruled: dict[str, dict[str, list[str]]] | None = None
     # By backend: what the whole run's sensitivity is made from.
     notices: dict[str, list[Notice]] = field(default_factory=dict)
 
@@ -135,6 +137,13 @@ class Run:
 
     def is_explored(self, case_id: str) -> bool:
         return EXPLORE in self.sources and case_id.startswith(f"{EXPLORE_NAME}/")
+
+    def rule_of(self, result: Result) -> str | None:
+        """The reason of the known deviation that accounts for a result."""
+        if result.verdict != Verdict.KNOWN or result.backend not in self.backends:
+            return None
+        reasons = [rule["reason"] for rule in self.backends[result.backend].known]
+        return result.verdict_reason if result.verdict_reason in reasons else None
 
     def why_no_verdict(self) -> str | None:
         if self.interrupted:

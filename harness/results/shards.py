@@ -32,8 +32,13 @@ def suite_digest(suite: Mapping[str, Case]) -> str:
     return hashlib.sha256(described.encode()).hexdigest()[:16]
 
 
-def pairs_of(cases_by_backend: Mapping[str, list[str]]) -> set[tuple[str, str]]:
-    return {(backend, case) for backend, cases in cases_by_backend.items() for case in cases}
+def reasons_by_case(ruled: Mapping[str, Mapping[str, list[str]]]) -> dict[tuple[str, str], str]:
+    return {
+        (backend, case): reason
+        for backend, by_reason in ruled.items()
+        for reason, cases in by_reason.items()
+        for case in cases
+    }
 
 
 def merged(runs: list[tuple[Path, Run]]) -> Run:

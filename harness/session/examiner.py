@@ -173,7 +173,15 @@ class Examiner:
         rules = self.rules_for(record.case) if may_be_known else []
         if record.task.compares_outputs_only and result.failure == Failure.VALUES:
             rules = [rule for rule in rules if not rule.is_adapters]
-        decide(result, rules, self.baseline.entries.get((result.backend, result.case)))
+        decide(result, rules, self.baseline.get(result.backend, result.case))
+
+    def needs_cause(self, record: Record) -> bool:
+        """An update also explains the failures that were recorded without their cause."""
+        result = record.result
+        if not (self.patient and result.is_failure and result.verdict == Verdict.KNOWN):
+            return result.is_unexpected_failure
+        recorded = self.baseline.get(result.backend, result.case)
+        return bool(recorded and not recorded.cause and not self.is_known_by_rule(record))
 
     def is_known_by_rule(self, record: Record) -> bool:
         result = replace(record.result)

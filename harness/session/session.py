@@ -20,6 +20,7 @@ from ..processes.pool import Pool
 from ..results.blind_spots import blind_spots
 from ..results.machine import this_installation, this_machine
 from ..results.pictures import picture_size, trim_pictures
+from ..results.result import Status
 from ..results.run import BackendInfo, Pictures, RuleInfo, Run
 from .against import stand_in_outputs
 from .examiner import Examiner, Record, StandIn
@@ -161,7 +162,7 @@ class Session:
             pictures = Pictures(backend=result.backend, case=result.case, layers=layers)
             record.evidence = replace(record.evidence, pictures={})
             self._picture_room -= picture_size(pictures)
-            if self._picture_room > 0:
+            if self._picture_room > 0 and result.has_wrong_values:
                 self.run.pictures.append(pictures)
 
 
@@ -177,7 +178,8 @@ def _backend_info(backend: Backend) -> BackendInfo:
         precision=[str(rule) for rule in backend.entry.precision],
         known=[
             RuleInfo(
-                when="; ".join(map(str, rule.when)),
+                when=", or ".join(each.sentence for each in rule.when),
+                outcome=rule.failure if rule.status is Status.FAIL else rule.status,
                 reason=rule.reason,
                 max_error=rule.max_error,
                 allowance=rule.allowance if rule.is_modelled else None,

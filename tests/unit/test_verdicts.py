@@ -5,7 +5,9 @@ import pytest
 from kernelgate.config.entry import KnownRule
 from kernelgate.gate.baseline import RULED, Baseline, Outcome
 from kernelgate.gate.ledger import Ledger, Scope
+from kernelgate.gate.reading import read_baseline
 from kernelgate.gate.verdicts import decide
+from kernelgate.gate.writing import baseline_text
 from kernelgate.results.result import Result
 from kernelgate.results.run import BackendInfo, Run
 
@@ -53,8 +55,8 @@ def test_only_a_float_ceiling_has_headroom(error, integer, ceiling):
 def test_a_baseline_reads_back_whatever_the_names(tmp_path):
     entries = {("#my kernel", 'a "b"/c'): Outcome("fail", "values", 0.5), ("k", "x/y"): RULED}
     written = Baseline(entries, ["my cases.yaml"])
-    (tmp_path / "b.txt").write_text(written.text())
-    assert Baseline.read(tmp_path / "b.txt") == written
+    (tmp_path / "b.txt").write_text(baseline_text(written))
+    assert read_baseline(tmp_path / "b.txt") == written
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 // Reading the embedded data, and building elements. Text only ever becomes text nodes.
 
-const MARKS = { pass: "✓", converted: "↻", known: "▲", failing: "✕", unjudged: "?", unsupported: "○" };
+const byId = (id) => document.getElementById(id);
 
 function element(tag, properties = {}, ...children) {
   const node = document.createElement(tag);
@@ -21,7 +21,7 @@ async function inflate(base64) {
 
 // Gives null for what was left out of the report.
 async function readBlob(name) {
-  const node = document.getElementById(name);
+  const node = byId(name);
   if (!node) return null;
   if (node.type === "application/json") return JSON.parse(node.textContent);
   return (await inflate(node.textContent)).json();
@@ -29,26 +29,26 @@ async function readBlob(name) {
 
 const index = await readBlob("index");
 
-function outcomeOf(backend, caseNumber) {
-  const outcome = index.outcomes[index.cells[backend][caseNumber]];
-  if (!outcome) return null;
-  const [column, kind, verdict, finding] = outcome;
-  const isChange = column === "failing" && verdict !== "new";
-  const word = isChange ? verdict : column === "failing" ? kind.replaceAll("_", " ") : column;
-  return { column, finding, label: `${MARKS[column]} ${word}` };
+const outcomes = index.outcomes.map(([column, word, finding, isWrong, isUnpictured]) => ({
+  column,
+  label: `${index.marks[column]} ${word}`,
+  finding: index.findings[finding],
+  isWrong,
+  isUnpictured,
+}));
+
+// A result is a backend's number and a case's number. Not every such pair has an outcome.
+const outcomeOf = (backend, caseNumber) => outcomes[index.cells[backend]?.[caseNumber]];
+
+// Null for a result whose page was left out of the report.
+async function readDetail(backend, caseNumber) {
+  const page = await readBlob(`details-${Math.floor(caseNumber / index.pageCases)}`);
+  const [fields, details] = page?.[caseNumber % index.pageCases] ?? [];
+  return details ? { fields, ...details[backend] } : null;
 }
 
-// The page's state lives in the URL's fragment, so a link shows others the same view.
-const state = () => new URLSearchParams(location.hash.slice(1));
-
-function stateWith(changes) {
-  const next = state();
-  for (const [key, value] of Object.entries(changes)) {
-    if (value) next.set(key, value);
-    else next.delete(key);
-  }
-  return `#${next}`;
-}
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 function number(value, digits = 4) {
   if (value === null) return "not finite";

@@ -1,20 +1,33 @@
 // The dialog that shows one result in full.
 
-const dialog = document.getElementById("detail");
-const MEMORY_CELLS = 400;
+const dialog = byId("detail");
+// The kinds of failure that are about something other than the values, and the rule that each breaks.
+const OTHER_RULES = {
+  stray_write: "writes only its output's elements",
+  input_modified: "leaves its inputs alone",
+  unwritten: "writes every element",
+  nondeterministic: "gives the same output each time",
+  order_dependent: "does not depend on earlier calls",
+  float_state: "restores the floating-point state",
+  slow: "keeps to its time budget",
+};
 
 const shellWord = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`);
 
+// Without the clipboard, as on plain HTTP, `otherwise` helps the reader to copy and gives the new label.
+function copyButton(label, text, otherwise) {
+  const button = element("button", { type: "button" }, label);
+  button.onclick = async () => {
+    const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
+    button.textContent = copied ? "Copied" : otherwise();
+  };
+  return button;
+}
+
 function copyable(text) {
   const shown = element("pre", {}, text);
-  const button = element("button", { type: "button" }, "Copy");
-  button.onclick = async () => {
-    getSelection().selectAllChildren(shown);
-    // Without the clipboard, as on plain HTTP, the text is at least selected.
-    const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
-    button.textContent = copied ? "Copied" : "Selected";
-  };
-  return element("div", { className: "command" }, shown, button);
+  const select = () => (getSelection().selectAllChildren(shown), "Selected");
+  return element("div", { className: "command" }, shown, copyButton("Copy", text, select));
 }
 
 function facts(pairs) {
@@ -22,54 +35,38 @@ function facts(pairs) {
   return element("dl", {}, rows.flat());
 }
 
-function rulesTable({ errors, limits = {}, worst, failure }) {
+// Each row is a rule, what was measured, the limit, and whether it was met.
+function ruleRows({ errors, limits, worst, failure }, unit) {
   const [largest, mean, signed, unjudged] = errors;
   const stated = (value, limit) => (limit === undefined ? [] : [number(limit), value !== null && Math.abs(value) <= limit]);
   const rows = [
-    ["largest error", number(largest), ...stated(largest, limits.epsilon)],
-    ["average error", number(mean), ...stated(mean, limits.max_avg_error)],
-    ["signed average", number(signed), ...stated(signed, limits.max_avg_biased_error)],
+    [`largest error, ${unit}`, number(largest), ...stated(largest, limits.epsilon)],
+    [`average error, ${unit}`, number(mean), ...stated(mean, limits.max_avg_error)],
+    [`signed average, ${unit}`, number(signed), ...stated(signed, limits.max_avg_biased_error)],
   ];
-  const off = worst && worst.got !== null ? number(Math.abs(worst.got - worst.expected)) : "";
-  if ("slack" in limits) rows.push(["worst difference", off, `up to ${number(limits.slack)} + rounding`, !worst && failure !== "values"]);
+  if (failure in OTHER_RULES) rows.unshift([OTHER_RULES[failure], "no", "always", false]);
+  const off = worst && worst.got !== null && worst.expected !== null ? Math.abs(worst.got - worst.expected) : null;
+  const difference = ["worst difference, absolute", worst ? number(off) : "–"];
+  if ("slack" in limits) rows.push([...difference, `up to ${number(limits.slack)} + rounding`, !worst]);
   if ("atol" in limits || "rtol" in limits) {
-    const met = !worst || (worst.got !== null && off <= (limits.atol ?? 0) + (limits.rtol ?? 0) * Math.abs(worst.expected));
-    rows.push(["worst difference", off, `atol ${limits.atol ?? 0}, rtol ${limits.rtol ?? 0}`, met]);
+    const { atol = 0, rtol = 0 } = limits;
+    rows.push([...difference, `atol ${atol}, rtol ${rtol}`, !worst || (off !== null && off <= atol + rtol * Math.abs(worst.expected))]);
   }
   const declared = "slack" in limits ? Object.keys(limits).filter((key) => key !== "slack") : [];
   for (const key of declared) rows.push([`declared ${key}`, String(limits[key])]);
   if (unjudged) rows.push(["could not be judged", `${number(100 * unjudged, 2)}%`]);
+  return rows;
+}
+
+function rulesTable(detail, unit) {
   const mark = (met) => element("span", { className: `tag ${met ? "pass" : "failing"}` }, met ? "✓ met" : "✕ broken");
   const row = ([name, value, limit, met]) =>
     element("tr", {}, [name, value, limit ?? "–", limit && mark(met)].map((cell) => element("td", {}, cell)));
   const heads = element("tr", {}, ["Rule", "Measured", "Limit", ""].map((text) => element("th", {}, text)));
-  return element("table", {}, element("thead", {}, heads), element("tbody", {}, rows.map(row)));
-}
-
-// The start of a buffer, a cell to an element: what the tensor uses, and the gaps that it must not.
-function memoryMap(name, { shape, strides }, letters = "") {
-  const axes = letters.toUpperCase();
-  const reaches = shape.map((length, axis) => (length - 1) * strides[axis]);
-  const origin = -reaches.reduce((sum, reach) => sum + Math.min(reach, 0), 0);
-  const length = 1 + reaches.reduce((sum, reach) => sum + Math.abs(reach), 0);
-  let used = new Map([[0, 0]]);
-  shape.forEach((count, axis) => {
-    const next = new Map();
-    for (const [offset, row] of used) {
-      for (let i = 0; i < Math.min(count, MEMORY_CELLS); i++) {
-        const at = offset + i * Math.abs(strides[axis]);
-        if (at < MEMORY_CELLS) next.set(at, axes[axis] === "H" ? i : row);
-      }
-    }
-    used = next;
-  });
-  const kind = (at) => (at === origin ? "origin" : !used.has(at) ? "gap" : used.get(at) % 2 ? "odd" : "");
-  const cells = Array.from({ length: Math.min(length, MEMORY_CELLS) }, (_, at) => element("i", { className: kind(at) }));
-  const steps = shape.map((count, axis) => `${axes[axis] ?? axis}: ${count} × ${strides[axis]}`).join(", ");
-  const part = length > MEMORY_CELLS ? `, of which the first ${MEMORY_CELLS} are shown` : "";
+  const meaning = unit === "relative" && "A relative error is the difference over max(|expected|, |got|, 1).";
   return [
-    element("p", {}, element("b", {}, name), ` lengths × strides are ${steps}. Index 0 is at offset ${origin} of ${length} elements${part}.`),
-    element("div", { className: "memory", role: "img", "aria-label": `Memory of the ${name}` }, cells),
+    element("table", { className: "rules" }, element("thead", {}, heads), element("tbody", {}, ruleRows(detail, unit).map(row))),
+    meaning && element("p", { className: "quiet" }, meaning),
   ];
 }
 
@@ -78,64 +75,68 @@ function section(title, ...children) {
   return content.length ? element("div", {}, element("h4", {}, title), content) : null;
 }
 
-async function detailBody(backend, caseNumber, outcome) {
-  const page = await readBlob(`details-${Math.floor(caseNumber / index.pageCases)}`);
-  const [fields, details] = page?.[caseNumber % index.pageCases] ?? [null, []];
-  const detail = details[backend] ?? { reason: "The details were left out to keep this file small. results.json has them." };
-  const layers = await readPictures(backend, caseNumber);
-  const reduction = index.reductions[outcome.finding];
-  const strided = Object.entries(index.operandAxes[fields?.op] ?? {}).filter(([name]) => fields[name]?.strides);
-  const layout = index.layoutAxes[fields?.layout] ?? "";
-  const maps = strided.map(([name, axes]) => memoryMap(name, fields[name], (axes ?? layout).replace("*", layout.replace(/[ncl]/g, ""))));
-  const key = "Solid cells are elements, with rows in alternating shades. Hatched cells are gaps, and the dot is index 0.";
-  const command = [...index.command, "-b", index.arguments[backend], "-k", index.cases[caseNumber]];
-  const headline = detail.cause ?? (outcome.column === "known" && `Known: ${detail.verdict_reason}`);
-  const unpictured = detail.status === "fail" && detail.errors && "This failure's pictures were left out. The command below makes them.";
-  return [
-    headline && element("h3", {}, headline[0].toUpperCase() + headline.slice(1)),
-    facts([
-      ["reason", detail.reason],
-      ["gate", detail.cause && detail.verdict_reason],
-      ["via", detail.via],
-      ["memory", detail.guarded === false && "guard pages did not apply, because the kernel worked on a copy of the buffers"],
-    ]),
-    layers ? new Viewer(layers, fields?.[detail.worst?.output ?? "output"]).node : unpictured && element("p", { className: "quiet" }, unpictured),
-    element(
-      "div",
-      { className: "halves" },
-      section("Rules", detail.errors && rulesTable(detail)),
-      section("Case", fields && facts(Object.entries(fields).map(([name, value]) => [name, fieldText(value)]))),
-    ),
-    section("Memory layout", maps.length > 0 && [element("p", { className: "quiet" }, key), ...maps.flat()]),
-    section("What it printed", detail.log && element("pre", {}, detail.log)),
-    section("Run this case", fields && copyable(command.map(shellWord).join(" "))),
-    section("Smallest case", reduction && [element("p", {}, reduction.sentence), copyable(reduction.command), copyable(reduction.text)]),
-    section("With the library alone", reduction?.script && copyable(reduction.script)),
-  ];
-}
-
 function fieldText(value) {
   const text = JSON.stringify(value).replaceAll('"', "").replaceAll(",", ", ").replaceAll(":", ": ");
   return typeof value === "string" ? value : text.length > 240 ? `${text.slice(0, 240)} …` : text;
 }
 
-async function showDetail() {
-  const wanted = location.hash;
-  const [caseNumber, backend] = [index.cases.indexOf(state().get("open")), index.backends.indexOf(state().get("on"))];
-  const outcome = caseNumber >= 0 && backend >= 0 && outcomeOf(backend, caseNumber);
-  if (!outcome) return dialog.close();
-  const body = await detailBody(backend, caseNumber, outcome);
-  if (wanted !== location.hash) return;
-  const title = element(
-    "div",
-    {},
-    element("span", { className: `tag ${outcome.column}` }, outcome.label),
-    element("b", {}, ` ${index.backends[backend]}`),
-    element("h2", { id: "detail-title" }, index.cases[caseNumber]),
-  );
-  const close = element("button", { type: "button", onclick: () => dialog.close() }, "Close");
-  dialog.replaceChildren(element("header", {}, title, close), ...body.filter(Boolean));
-  if (!dialog.open) dialog.showModal();
+// The headline and the facts are this result's own. Its finding is shared, and is labelled so.
+async function detailBody(backend, caseNumber, { column, finding, isUnpictured }) {
+  const detail = (await readDetail(backend, caseNumber)) ?? { reason: "The details were left out to keep this file small. results.json has them." };
+  const { fields, worst, trespass } = detail;
+  const layers = (worst || detail.failure === "values") && (await readPictures(backend, caseNumber));
+  const output = fields?.[worst?.output ?? "output"];
+  const unit = /int/.test(output?.dtype ?? fields?.dtype) ? "in steps" : "relative";
+  const command = [...index.command, "-b", index.arguments[backend], "-k", index.cases[caseNumber]];
+  const small = finding?.small;
+  return [
+    detail.reason && element("h3", { className: column }, capitalized(detail.reason)),
+    facts([
+      ...(detail.facts ?? []),
+      [column === "known" ? "known deviation" : "its finding", finding?.cause],
+      ["via", detail.via],
+      ["memory", detail.guarded === false && "guard pages did not apply, because the kernel worked on a copy of the buffers"],
+    ]),
+    section("Where it happened", trespass && faultMap(trespass)),
+    layers && new Viewer(layers, worst, output, unit).node,
+    isUnpictured && element("p", { className: "quiet" }, "This failure's pictures were left out. The command below makes them."),
+    element(
+      "div",
+      { className: "halves" },
+      section("Rules", detail.errors && rulesTable(detail, unit)),
+      section("Case", fields && facts(Object.entries(fields).map(([name, value]) => [name, fieldText(value)]))),
+    ),
+    section("What it printed", detail.log && element("pre", {}, detail.log)),
+    section("Run this case", fields && copyable(command.map(shellWord).join(" "))),
+    section("Smallest case of its finding", small && [element("p", {}, small.sentence), copyable(small.command), copyable(small.text)]),
+    section("With the library alone", small?.script && copyable(small.script)),
+    section("Memory layout", fields && operandMaps(fields, trespass)),
+  ];
 }
 
-dialog.onclose = () => history.replaceState(null, "", stateWith({ open: "", on: "" }));
+function detailHeader(backend, caseNumber, outcome, { previous, next, position }) {
+  const step = (label, href) => (href ? element("a", { className: "button", href }, label) : element("button", { disabled: true }, label));
+  const controls = element(
+    "div",
+    { className: "actions" },
+    position && [step("Previous", previous), element("span", { className: "quiet" }, position), step("Next", next)],
+    copyButton("Copy link", location.href, () => "Copy the address bar"),
+    element("button", { type: "button", onclick: () => dialog.close() }, "Close"),
+  );
+  const tag = element("span", { className: `tag ${outcome.column}` }, outcome.label);
+  const title = element("h2", { id: "detail-title", tabIndex: -1 }, index.cases[caseNumber]);
+  return element("header", {}, element("div", {}, tag, element("b", {}, ` ${index.backends[backend]}`)), controls, title);
+}
+
+async function showDetail(backend, caseNumber, neighbours) {
+  const [wanted, outcome] = [location.hash, outcomeOf(backend, caseNumber)];
+  const body = await detailBody(backend, caseNumber, outcome);
+  if (wanted !== location.hash) return;
+  const pressed = dialog.open && document.activeElement.textContent;
+  dialog.replaceChildren(detailHeader(backend, caseNumber, outcome, neighbours), ...body.filter(Boolean));
+  if (!dialog.open) dialog.showModal();
+  dialog.scrollTop = 0;
+  // Next stays under the reader's finger.
+  const same = [...dialog.querySelectorAll("header a")].find((link) => link.textContent === pressed);
+  (same ?? byId("detail-title")).focus({ preventScroll: true });
+}

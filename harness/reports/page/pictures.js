@@ -3,6 +3,8 @@
 const TOO_LOW = [33, 102, 172];
 const TOO_HIGH = [200, 70, 20];
 const NEUTRAL = 247;
+// So that the least error still shows beside the largest.
+const FAINTEST = 0.25;
 const NOT_FINITE = [220, 0, 220];
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
@@ -16,8 +18,8 @@ async function readPictures(backend, caseNumber) {
 }
 
 function planeOf(layer, item, channel) {
-  const [, channels, height, width] = layer.shape;
-  const start = (item * channels + channel) * height * width;
+  const [items, channels, height, width] = layer.shape;
+  const start = (Math.min(item, items - 1) * channels + Math.min(channel, channels - 1)) * height * width;
   return { height, width, values: layer.values.subarray(start, start + height * width) };
 }
 
@@ -25,15 +27,15 @@ function planeOf(layer, item, channel) {
 function viewOf(layers, item, channel) {
   const view = {};
   for (const name in layers) view[name] = planeOf(layers[name], item, channel);
-  const { expected, actual } = view;
-  const difference = (got, i) => (Object.is(got, expected.values[i]) ? 0 : got - expected.values[i]);
-  view.error = { ...actual, values: Float64Array.from(actual.values, difference) };
+  const { expected, actual, wrong } = view;
+  // A run that an earlier release saved has no picture of the error.
+  view.error ??= { ...actual, values: Float64Array.from(actual.values, (got, i) => (wrong.values[i] ? got - expected.values[i] : 0)) };
   const shown = [...view.input.values, ...expected.values].filter(Number.isFinite);
   const [low, high] = [Math.min(...shown), Math.max(...shown)];
   view.largest = Math.max(0, ...view.error.values.filter(Number.isFinite).map(Math.abs));
   view.grey = (value) => Array(3).fill(high > low ? (255 * (value - low)) / (high - low) : 128 + value - low);
   view.heat = (value) => {
-    const share = Math.abs(value) / (view.largest || 1);
+    const share = value && FAINTEST + ((1 - FAINTEST) * Math.abs(value)) / view.largest;
     return (value < 0 ? TOO_LOW : TOO_HIGH).map((part) => NEUTRAL + share * (part - NEUTRAL));
   };
   return view;
@@ -49,92 +51,114 @@ function paint(view, name) {
   return canvas;
 }
 
-// The item, channel, row and column of the largest wrong value, within the pictures.
-function worstPlace({ expected, actual, wrong }) {
-  let [worst, largest] = [0, -1];
-  wrong.values.forEach((isWrong, i) => {
-    const size = Math.abs(actual.values[i] - expected.values[i]);
-    if (isWrong && !(size <= largest)) [worst, largest] = [i, Number.isNaN(size) ? Infinity : size];
-  });
-  const [, channels, height, width] = wrong.shape;
-  const strides = [channels * height * width, height * width, width, 1];
-  return strides.map((stride, axis) => Math.floor(worst / stride) % wrong.shape[axis]);
+// The item, channel, row and column of the worst value, within the pictures.
+function worstPlace({ actual }, worst) {
+  if (!worst) return [0, 0, 0, 0];
+  const [n, c, ...position] = worst.index;
+  const [y, x] = [0, ...position].slice(-2);
+  return [n, c, y, x].map((i, axis) => i - actual.origin[axis]);
 }
 
 async function addThumbnails(holder) {
-  const { backend, case: id } = holder.dataset;
-  const layers = await readPictures(index.backends.indexOf(backend), index.cases.indexOf(id));
-  if (!layers) return;
-  const view = viewOf(layers, ...worstPlace(layers));
+  const result = [index.backends.indexOf(holder.dataset.backend), index.cases.indexOf(holder.dataset.case)];
+  const [layers, detail] = await Promise.all([readPictures(...result), readDetail(...result)]);
+  if (!layers || !(detail?.worst || detail?.failure === "values")) return;
+  const view = viewOf(layers, ...worstPlace(layers, detail.worst));
   for (const name of ["expected", "actual", "error"]) {
     holder.append(element("figure", {}, paint(view, name), element("figcaption", {}, name)));
   }
 }
 
-class Viewer {
-  constructor(layers, output) {
-    this.layers = layers;
-    [this.item, this.channel, this.row, this.column] = worstPlace(layers);
-    this.panes = element("div", { className: "panes" });
-    this.inspector = element("div", { className: "inspector", role: "status" });
-    const controls = element("div", { className: "actions" }, this.chooser("item", "Batch item", 0), this.chooser("channel", "Channel", 1));
-    const total = output?.shape?.reduce((a, b) => a * b) ?? 0;
-    const hint = "Point at a pixel, or focus a picture and use the arrow keys.";
-    const cropped = total > layers.actual.values.length ? " This is a window around the worst value." : "";
-    controls.append(element("span", { className: "quiet" }, hint + cropped));
-    this.node = element("div", {}, controls, this.panes, this.inspector);
-    this.draw();
+// Expected under actual, with a slider and a blink whose settings outlast a change of plane.
+class Comparison {
+  constructor() {
+    this.slider = element("input", { type: "range", value: 50, "aria-label": "Slide between expected and actual", oninput: () => this.apply() });
+    this.blink = element("button", { type: "button", "aria-pressed": false, onclick: () => this.toggle() }, "Blink");
+    this.controls = element("div", { className: "actions" }, this.slider, this.blink);
   }
 
-  chooser(key, title, axis) {
+  layers(view) {
+    const labelled = (name) => element("div", { className: `layer ${name}` }, paint(view, name), element("span", {}, name));
+    this.top = labelled("actual");
+    this.apply();
+    return [labelled("expected"), this.top];
+  }
+
+  toggle() {
+    this.slider.disabled = !this.slider.disabled;
+    this.blink.setAttribute("aria-pressed", this.slider.disabled);
+    this.apply();
+  }
+
+  apply() {
+    this.top.classList.toggle("blinking", this.slider.disabled);
+    this.top.style.clipPath = `inset(0 0 0 ${this.slider.disabled ? 0 : this.slider.value}%)`;
+  }
+}
+
+class Viewer {
+  constructor(layers, worst, output, unit) {
+    Object.assign(this, { layers, worst, unit, comparison: new Comparison() });
+    this.panes = element("div", { className: "panes" });
+    this.inspector = element("div", { className: "inspector", role: "status" });
+    this.choosers = { item: this.chooser("item", 0), channel: this.chooser("channel", 1) };
+    const isCropped = (output?.shape?.reduce((a, b) => a * b) ?? 0) > layers.actual.values.length;
+    const hint = `Point at a pixel, or focus a picture and use the arrow keys.${isCropped ? " This is a window on the output." : ""}`;
+    const controls = element(
+      "div",
+      { className: "actions" },
+      element("label", {}, "Batch item ", this.choosers.item),
+      element("label", {}, "Channel ", this.choosers.channel),
+      worst && element("button", { type: "button", onclick: () => this.showWorst() }, "Show the worst pixel"),
+      element("span", { className: "quiet" }, hint),
+    );
+    this.node = element("div", {}, controls, this.panes, this.inspector);
+    this.showWorst();
+  }
+
+  chooser(key, axis) {
     const { origin, shape } = this.layers.actual;
-    const options = Array.from({ length: shape[axis] }, (_, i) => new Option(origin[axis] + i, i, false, i === this[key]));
+    const options = Array.from({ length: shape[axis] }, (_, i) => new Option(origin[axis] + i, i));
     const onchange = (event) => {
       this[key] = Number(event.target.value);
       this.draw();
     };
-    return element("label", {}, `${title} `, element("select", { name: key, onchange }, options));
+    return element("select", { name: key, onchange }, options);
+  }
+
+  showWorst() {
+    [this.item, this.channel, this.row, this.column] = worstPlace(this.layers, this.worst);
+    for (const key in this.choosers) this.choosers[key].value = this[key];
+    this.draw();
+  }
+
+  // The worst pixel's row and column, if it is in the plane that is shown.
+  get worstHere() {
+    const [item, channel, ...place] = worstPlace(this.layers, this.worst);
+    return this.worst && item === this.item && channel === this.channel ? place : null;
   }
 
   draw() {
     const view = (this.view = viewOf(this.layers, this.item, this.channel));
     const pane = (title, ...children) => element("figure", {}, element("figcaption", {}, title), ...children);
-    const ends = [`−${number(view.largest, 3)} low`, "0", `+${number(view.largest, 3)} high`];
+    const ends = [`−${number(view.largest, 3)} low`, `+${number(view.largest, 3)} high`];
     this.panes.replaceChildren(
-      ...["input", "expected", "actual"].map((name) => pane(name, this.frame(name, paint(view, name)))),
+      ...["input", "expected", "actual"].map((name) => pane(name, this.frame(name, view[name], paint(view, name)))),
       pane(
-        "error (magenta is not finite)",
-        this.frame("error", paint(view, "error")),
+        this.worst ? "error outside the limits" : "error",
+        this.frame("error", view.error, paint(view, "error")),
         element("div", { className: "scale" }),
         element("div", { className: "scale-labels" }, ends.map((text) => element("span", {}, text))),
+        element("div", { className: "scale-labels" }, `${this.layers.error ? this.unit : "absolute"}; magenta is not finite`),
       ),
-      pane("expected | actual", ...this.comparison()),
+      pane("slide or blink", this.frame("comparison", view.actual, this.comparison.layers(view)), this.comparison.controls),
     );
+    if (this.worstHere) this.mark(".worst", ...this.worstHere);
     this.inspect();
   }
 
-  comparison() {
-    const top = paint(this.view, "actual");
-    const reveal = (percent) => (top.style.clipPath = `inset(0 0 0 ${percent}%)`);
-    const slider = element("input", { type: "range", value: 50, "aria-label": "Slide between expected and actual" });
-    slider.oninput = () => reveal(slider.value);
-    reveal(50);
-    let blinking = null;
-    const blink = element("button", { type: "button", "aria-pressed": false }, "Blink");
-    blink.onclick = () => {
-      const keyframes = { opacity: [1, 1, 0, 0], offset: [0, 0.5, 0.5, 1] };
-      blinking = blinking ? blinking.cancel() : top.animate(keyframes, { duration: 1000, iterations: Infinity });
-      slider.disabled = Boolean(blinking);
-      blink.setAttribute("aria-pressed", slider.disabled);
-      reveal(blinking ? 0 : slider.value);
-    };
-    const frame = this.frame("comparison", paint(this.view, "expected"), top);
-    return [frame, element("div", { className: "actions" }, slider, blink)];
-  }
-
-  frame(name, ...canvases) {
-    const { width, height } = canvases[0];
-    const frame = element("div", { className: "frame", tabIndex: 0, role: "group", "aria-label": `${name} picture` }, canvases);
+  frame(name, { width, height }, pictures) {
+    const frame = element("div", { className: "frame", tabIndex: 0, role: "group", "aria-label": `${name} picture` }, pictures);
     // A very thin image is stretched, or its pixels could not be seen.
     const aspect = Math.min(Math.max(width / height, 1 / 4), 4);
     Object.assign(frame.style, { aspectRatio: aspect, width: `${100 * Math.min(aspect, 1)}%` });
@@ -149,40 +173,54 @@ class Viewer {
       const box = frame.getBoundingClientRect();
       move(Math.floor(((event.clientY - box.top) / box.height) * height), Math.floor(((event.clientX - box.left) / box.width) * width));
     };
+    frame.onpointerleave = (event) => {
+      if (event.pointerType !== "mouse") return;
+      [this.row, this.column] = this.worstHere ?? [this.row, this.column];
+      this.inspect();
+    };
     frame.onkeydown = (event) => {
       if (!ARROWS[event.key]) return;
       event.preventDefault();
       const [row, column] = name === "input" ? place : [this.row, this.column];
       move(row + ARROWS[event.key][0], column + ARROWS[event.key][1]);
     };
-    if (name !== "input") frame.append(element("div", { className: "cursor" }));
+    const markers = name === "input" ? [] : this.worstHere ? ["worst", "cursor"] : ["cursor"];
+    frame.append(...markers.map((className) => element("div", { className })));
     return frame;
   }
 
-  where(layer, row, column) {
-    const [n, c, y, x] = [this.item, this.channel, row, column].map((i, axis) => layer.origin[axis] + i);
-    return `n=${n} c=${c} y=${y} x=${x}`;
+  mark(selector, row, column) {
+    const [width, height] = [100 / this.view.actual.width, 100 / this.view.actual.height];
+    for (const { style } of this.panes.querySelectorAll(selector)) {
+      Object.assign(style, { left: `${column * width}%`, top: `${row * height}%`, width: `${width}%`, height: `${height}%` });
+    }
+  }
+
+  // In the terminal's order. Of a volume, the pictures hold the worst value's slice.
+  where(layer, row, column, slice) {
+    const [n, c, y, x] = [this.item, this.channel, row, column].map((i, axis) => layer.origin[axis] + Math.min(i, layer.shape[axis] - 1));
+    return `n=${n} ${slice === undefined ? "" : `z=${slice} `}y=${y} x=${x} c=${c}`;
   }
 
   inspectInput(row, column) {
     const { values, width } = this.view.input;
-    this.inspector.textContent = `${this.where(this.layers.input, row, column)} · input ${number(values[row * width + column], 8)}`;
+    this.inspector.textContent = `${this.where(this.layers.input, row, column)} · input ${number(values[row * width + column], 7)}`;
   }
 
   inspect() {
-    const { expected, actual, error, wrong } = this.view;
+    const { expected, actual, wrong } = this.view;
     const at = this.row * actual.width + this.column;
-    const digits = this.layers.actual.bits === 64 ? 16 : 8;
+    const digits = this.layers.actual.bits === 64 ? 16 : 7;
+    const isWorst = String(this.worstHere) === String([this.row, this.column]);
+    const accepted = isWorst && this.worst.accepted && [...new Set(this.worst.accepted.map((end) => number(end, digits)))];
     this.inspector.textContent = [
-      this.where(this.layers.actual, this.row, this.column),
+      this.where(this.layers.actual, this.row, this.column, this.worst?.index.length > 4 ? this.worst.index[2] : undefined),
+      `got ${number(actual.values[at], digits)}`,
       `expected ${number(expected.values[at], digits)}`,
-      `actual ${number(actual.values[at], digits)}`,
-      `difference ${number(error.values[at])}`,
+      accepted && `accepted ${accepted.join(" to ")}`,
       wrong.values[at] ? "✕ outside its limit" : "✓ within its limit",
-    ].join(" · ");
-    const [width, height] = [100 / actual.width, 100 / actual.height];
-    for (const { style } of this.panes.querySelectorAll(".cursor")) {
-      Object.assign(style, { left: `${this.column * width}%`, top: `${this.row * height}%`, width: `${width}%`, height: `${height}%` });
-    }
+      isWorst && "the worst pixel",
+    ].filter(Boolean).join(" · ");
+    this.mark(".cursor", this.row, this.column);
   }
 }
