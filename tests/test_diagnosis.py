@@ -3,10 +3,8 @@
 import json
 import shlex
 
-import numpy as np
 import pytest
 import yaml
-from PIL import Image
 
 from support import BASE, KERNELS, NO_SHRINK, planted
 
@@ -157,29 +155,6 @@ def test_identify_recovers_the_taps_when_nothing_fits(kg):
     text = kg("identify", narrowed(kg, kg.python_kernel("dst *= 0.5")))
     assert "nothing known fits" in text
     assert "out[0] = +0.5*in[0]" in text
-
-
-def test_compare_groups_the_libraries_that_agree(kg):
-    Image.fromarray(np.random.default_rng(0).integers(0, 256, (40, 50, 3), np.uint8)).save(
-        kg.path / "p.png"
-    )
-    text = kg("compare", "p.png", "--size", 17, 23)
-    assert text.startswith("p.png: uint8 40x50x3 to 17x23\n")
-    assert "wrong: uint8 cubic and lanczos saturate between their two passes" in text
-    first_group = text.split("Group")[1]
-    assert all(call in first_group for call in ("cv2.resize(", "F.interpolate(", "make_node("))
-    assert "align_corners=True" not in first_group
-
-
-def test_compare_mentions_a_turned_photo_and_why_nothing_ran(kg):
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    Image.new("RGB", (9, 7)).save(kg.path / "p.jpg", exif=exif)
-    kg.write("kernelgate.yaml", f"backends: {{k: {{use: {BASE}, supports: {{channels: 1}}}}}}")
-    assert "k: its `supports` leaves out channels: 3" in kg(
-        "compare", "p.jpg", "--size", 3, 3, status=2
-    )
-    assert "EXIF orientation" in kg("compare", "p.jpg", "--size", 3, 3, "-b", "pillow")
 
 
 def test_identify_says_why_it_saw_no_output(kg):

@@ -1,5 +1,6 @@
 """Ways in which a wrong kernel, or a run that checked nothing, might come out green."""
 
+import re
 import subprocess
 import time
 
@@ -255,7 +256,7 @@ def test_two_updates_at_once_keep_both_backends(kg):
             kg(*update, BASE)
         finally:
             kg.write("go", "")
-    recorded = [line.split()[0] for line in kg.read("b.txt").splitlines()[3:]]
+    recorded = re.findall(r"^(\w+) ran ", kg.read("b.txt"), re.MULTILINE)
     assert recorded == ["base"] * 3 + ["slow"] * 3
 
 

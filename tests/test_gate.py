@@ -59,10 +59,13 @@ def recorded(kg):
 
 
 def test_a_baseline_is_sorted_readable_and_stable(kg, recorded):
-    assert recorded.splitlines()[3:] == [
-        "kernel a/resize-linear-float32-NCHW-1x2x5x7-to-1x2x8x9 fail values 0.11",
-        "kernel b/resize-linear-uint8-NCHW-1x1x6x4-to-1x1x9x11 pass",
-        "kernel c/resize-nearest-float32-NCHW-2x1x3x5-to-2x1x4x4 pass",
+    assert [line for line in recorded.splitlines()[4:] if line] == [
+        "cases: small.yaml",
+        "kernel ran a/resize-linear-float32-NCHW-1x2x5x7-to-1x2x8x9",
+        "kernel deviates in 1 case: wrong values, all off by a constant bias of about +0.1",
+        "  fail values 0.11 a/resize-linear-float32-NCHW-1x2x5x7-to-1x2x8x9",
+        "kernel ran b/resize-linear-uint8-NCHW-1x1x6x4-to-1x1x9x11",
+        "kernel ran c/resize-nearest-float32-NCHW-2x1x3x5-to-2x1x4x4",
     ]
     kg.python_kernel(OFF.format(0.0999))
     assert "nothing changed" in kg(*GATED, "--update-baseline", "-j", 1)
@@ -75,7 +78,7 @@ def test_an_entry_that_matches_no_case_is_lost_only_on_a_full_run(kg, recorded):
     kg(*GATED, "-k", "b/")
     kg(*GATED, status=1)
     assert kg.by_name("verdict") == {"a": "known", "b": "ok", "c": "lost", "d": "ok"}
-    assert "1 removed, 1 added" in kg(*GATED, "--update-baseline")
+    assert "1 added, 1 removed" in kg(*GATED, "--update-baseline")
     kg(*GATED)
 
 
@@ -84,7 +87,7 @@ def test_an_update_leaves_alone_what_did_not_run(kg, recorded):
     kg(*GATED, "-k", "b/", "--update-baseline")
     kg("run", "more.yaml", *GATED[2:], "--update-baseline")
     kg("run", "small.yaml", "-b", BASE, "--baseline", "baseline.txt", "--update-baseline")
-    assert set(recorded.splitlines()[3:]) < set(kg.read("baseline.txt").splitlines())
+    assert set(recorded.splitlines()[5:]) < set(kg.read("baseline.txt").splitlines())
 
 
 def test_narrowing_supports_is_one_finding_that_names_the_remedy(kg):
@@ -116,6 +119,8 @@ def test_a_backend_dropped_from_the_config_is_lost(kg):
         ("kernel z/x fail values", "needs an error ceiling"),
         ("kernel z/x fail values nan", "needs an error ceiling"),
         ("kernel z/x", "expected a backend, a case id and a status"),
+        ("kernel ran 3 cases: z/#abcdefgh", "says 3 cases, but holds 2"),
+        ("kernel ran 2 cases: z/#abcdefg", "fingerprints of z are damaged"),
         ("<<<<<<< HEAD", "merge conflict"),
         ("kernel b/resize-linear-uint8-NCHW-1x1x6x4-to-1x1x9x11 pass", "recorded twice"),
     ],
@@ -123,7 +128,7 @@ def test_a_backend_dropped_from_the_config_is_lost(kg):
 def test_a_damaged_baseline_is_refused_with_its_line_and_kept(kg, recorded, line, message):
     kg.write("baseline.txt", f"{recorded}{line}\n")
     text = kg(*GATED, "--update-baseline", status=2)
-    assert "baseline.txt:7: " in text
+    assert f"baseline.txt:{len(recorded.splitlines()) + 1}: " in text
     assert message in text
     assert kg.read("baseline.txt") == f"{recorded}{line}\n"
 

@@ -97,7 +97,7 @@ def test_scripts_need_only_their_library_and_agree_with_the_adapter(kg, library,
 def test_a_script_fails_where_the_library_is_wrong(kg):
     kg.write("x.yaml", "cases: [{dtype: uint8, input: {shape: 1x1x9x9}, size: 13x14}]")
     kg("run", "x.yaml", "-b", "onnxruntime", "--baseline", "b.txt", "--update-baseline")
-    kg.write("b.txt", kg.read("b.txt").replace("fail values 1", "pass"))
+    kg.write("b.txt", kg.read("b.txt").partition("onnxruntime deviates")[0].encode())
     assert "truncates" in kg("run", "x.yaml", "-b", "onnxruntime", "--baseline", "b.txt", status=1)
     [script] = (kg.path / "reports/latest/repro").glob("*.py")
     assert (

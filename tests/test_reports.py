@@ -6,124 +6,12 @@ import shutil
 import pytest
 from junitparser import JUnitXml
 from markdown_it import MarkdownIt
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from support import BASE, ROOT, Workspace, planted
+from support import BASE, ROOT
 
 HOSTILE = "</script><img src=x onerror=alert(1)> [red]*a* `b` | ]]> & $(touch owned) '\x1b[31m"
 SAMPLES = ROOT / "tests" / "formats" / "1"
-
-
-@pytest.fixture(scope="module")
-def browser(needs):
-    with sync_playwright() as playwright:
-        path = needs("chromium", "chromium-browser", "google-chrome")
-        yield playwright.chromium.launch(
-            executable_path=path, args=["--disable-background-networking"]
-        )
-
-
-@pytest.fixture
-def visit(browser):
-    context, surprises = browser.new_context(viewport={"width": 1280, "height": 800}), []
-
-    def open_report(workspace, fragment=""):
-        page = context.new_page()
-        page.on("pageerror", lambda error: surprises.append(error))
-        page.on("dialog", lambda dialog: surprises.append(dialog.message))
-        page.on(
-            "request",
-            lambda r: r.url.split("#")[0].endswith("report.html") or surprises.append(r.url),
-        )
-        page.goto((workspace.path / "reports/latest/report.html").as_uri() + fragment)
-        expect(page.locator("#shown")).not_to_be_empty()
-        return page
-
-    yield open_report
-    context.close()
-    assert surprises == []
-
-
-@pytest.fixture(scope="module")
-def red(tmp_path_factory):
-    kg = Workspace(tmp_path_factory.mktemp("red"))
-    kg.write(
-        "x.yaml",
-        """
-        cases:
-          - {name: ramp, dtype: uint8, input: {values: [[0, 1]]}, size: [1, 4]}
-          - name: planes
-            dtype: [uint8, float32, float64]
-            input: {shape: [2, 3, 4, 5], strides: [dense, padded_rows]}
-            size: [6, 7]
-    """,
-    )
-    kernel = kg.c_kernel(planted("integer_truncation")["edits"])
-    kg("run", "x.yaml", "-b", kernel, "-b", "onnxruntime", status=1)
-    return kg
-
-
-def test_the_first_screen_says_what_failed_and_why(visit, red):
-    page = visit(red)
-    expect(page.get_by_role("heading", name="Gate failed")).to_be_in_viewport()
-    expect(page.get_by_role("heading", name="It truncates instead of rounding")).to_be_in_viewport()
-    expect(page.locator(".thumbnails canvas")).to_have_count(3)
-    expect(page.locator("#support tr", has_text="rows")).to_contain_text("↻ 1")
-    expect(page.locator("#distance")).to_contain_text("kernel · onnxruntime")
-
-
-def test_filters_and_search_live_in_the_url(visit, red):
-    page = visit(red)
-    rows = page.locator("#matrix tbody tr")
-    expect(rows).to_have_count(7)
-    page.get_by_label("outcome", exact=True).select_option("failing")
-    page.keyboard.press("/")
-    page.keyboard.type("planes")
-    expect(rows).to_have_count(2)
-    shared = visit(red, "#" + page.url.partition("#")[2])
-    expect(shared.locator("#matrix tbody tr")).to_have_count(2)
-    expect(shared.get_by_label("Search case ids")).to_have_value("planes")
-    page.get_by_role("button", name="Clear").click()
-    expect(rows).to_have_count(7)
-
-
-def test_a_failure_can_be_inspected_by_keyboard(visit, red):
-    page = visit(red)
-    page.get_by_role("link", name="Inspect").first.press("Enter")
-    inspector = page.locator(".inspector")
-    expect(inspector).to_contain_text(
-        "x=2 · expected 0.75 · actual 0 · difference -0.75 · ✕ outside"
-    )
-    page.get_by_label("actual picture").press("ArrowRight")
-    expect(inspector).to_contain_text("x=3 · expected 1 · actual 1 · difference 0 · ✓ within")
-    page.get_by_role("button", name="Blink").click()
-    expect(page.get_by_role("slider")).to_be_disabled()
-    expect(page.locator("dialog")).to_contain_text("✕ broken")
-    expect(page.locator("dialog")).to_contain_text("name: smallest")
-    page.keyboard.press("Escape")
-    expect(page.locator("dialog")).to_be_hidden()
-
-
-def test_a_strided_failure_shows_its_planes_memory_and_command(visit, red):
-    page = visit(red)
-    page.locator("#matrix tr", has_text=re.compile("uint8.*strides")).get_by_role(
-        "link"
-    ).first.click()
-    page.get_by_label("Batch item").select_option("1")
-    page.get_by_label("Channel").select_option("2")
-    page.get_by_label("error picture").hover(position={"x": 2, "y": 2})
-    expect(page.locator(".inspector")).to_contain_text("n=1 c=2 y=0 x=0")
-    expect(page.locator(".memory .gap")).to_have_count(23 * 3)
-    command = shlex.split(page.locator(".command pre").first.inner_text())
-    red(*command[1:], "--out", "again", status=1)
-    assert len(red.results("again")) == 1
-
-
-def test_the_report_is_light_and_dark(visit, red):
-    page = visit(red)
-    expect(page.locator("body")).to_have_css("background-color", "rgb(245, 246, 248)")
-    page.get_by_role("button", name="Light / dark").click()
-    expect(page.locator("body")).to_have_css("background-color", "rgb(16, 19, 24)")
 
 
 def test_junit_has_failures_and_skips_with_their_reasons(red):

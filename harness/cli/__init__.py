@@ -20,7 +20,7 @@ _COMMANDS = {
     "bench": ("bench", "Check backends, then time them and hold them to their budgets."),
     "fuzz": ("fuzz", "Check backends on random cases, for a stated time."),
     "identify": ("identify", "Find out what a backend really computes."),
-    "compare": ("compare", "Resize a picture in every way, and group the results that agree."),
+    "compare": ("compare", "Find the calls that resize your pictures alike."),
     "diff": ("saved", "Show what changed between two saved runs."),
     "merge": ("saved", "Join the shards of a run, and gate on the whole."),
     "report": ("saved", "Render a saved run's reports again."),

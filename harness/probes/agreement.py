@@ -1,113 +1,178 @@
-"""Resizes one picture with every backend and setting, and groups the results that agree."""
+"""Resizes pictures with every backend and setting, and measures which results agree."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from ..base import InputError
-from ..casefile.revise import probe_case
-from ..model import SAMPLE_DTYPES, Array, Case, DType, Fields, Given, Layout, Mode, id_text
-from ..operators.sampling.axis import Coordinates, NearestRounding
-from ..operators.sampling.filters import PILLOW_STYLE
+from ..casefile.images import is_stored_turned
+from ..model import Array, Case, Mode
 from ..results.result import Result, Status
 from ..session.calls import Produced
 from ..session.examiner import Examiner
+from .calls import Call, call_named
+from .pictures import picture_cases, read_pixels
 
 _TIES = "right, but where float32 cannot decide which pixel is nearest, either one is"
+_WRONG = "wrong: "
+_MOST_MATCHES_EACH = 3
 
 
-@dataclass
-class Member:
-    backend: str
-    setting: str
-    call: str | None
-    # Its largest difference from the group's first member.
-    off: float
-    # Why it differs from another backend with the same setting.
-    remark: str | None = None
+@dataclass(frozen=True)
+class Picture:
+    path: Path
+    dtype: str
+    shape: tuple[int, ...]
+    is_turned: bool
 
 
-@dataclass
-class Group:
-    output: Array
-    members: list[Member] = field(default_factory=list)
+@dataclass(frozen=True)
+class Gap:
+    """The absolute difference between two calls' outputs."""
+
+    largest: float
+    mean: float
+    # No value differs by more than rounding can explain.
+    agrees: bool
+    # Where it is largest.
+    picture: Path
+
+    @classmethod
+    def over(cls, gaps: Sequence[Self]) -> Self:
+        worst = max(gaps, key=lambda gap: gap.largest)
+        mean = sum(gap.mean for gap in gaps) / len(gaps)
+        return cls(worst.largest, mean, all(gap.agrees for gap in gaps), worst.picture)
+
+    def __str__(self) -> str:
+        sizes = f"up to {self.largest:.3g} off, {self.mean:.3g} on average"
+        return sizes if self.largest else "identical"
 
 
-def _settings() -> Iterator[Fields]:
-    placements = (Coordinates.HALF_PIXEL, Coordinates.ALIGN_CORNERS, Coordinates.ASYMMETRIC)
-    for mode in (Mode.LINEAR, Mode.CUBIC):
-        yield from ({"mode": mode, "coordinates": coordinates} for coordinates in placements)
-        yield from ({"mode": mode, **each} for each in (PILLOW_STYLE, {"antialias": True}))
-    yield {"mode": Mode.CUBIC, "cubic_a": -0.5}
-    yield from ({"mode": mode} for mode in (Mode.AREA, Mode.LANCZOS4))
-    yield {"mode": Mode.LANCZOS3, **PILLOW_STYLE}
-    yield from ({"mode": Mode.NEAREST, "coordinates": coordinates} for coordinates in placements)
-    halves_down = {"nearest_rounding": NearestRounding.ROUND_PREFER_FLOOR}
-    yield {"mode": Mode.NEAREST, "coordinates": Coordinates.HALF_PIXEL, **halves_down}
+def difference(a: Array, b: Array) -> Array:
+    """Equal infinities, and two NaNs, do not differ. Any other such pair differs without bound."""
+    if a.dtype.kind != "f":
+        return np.abs(a.astype(np.float32) - b)
+    with np.errstate(invalid="ignore"):
+        apart = np.abs(a.astype(np.float64) - b)
+    is_same = (a == b) | (np.isnan(a) & np.isnan(b))
+    return np.where(is_same, 0, np.where(np.isnan(apart), np.inf, apart))
 
 
-def picture_cases(image: Array, size: Sequence[int]) -> list[Case]:
-    pixels = np.atleast_3d(image)
-    dtype = DType(pixels.dtype.name) if pixels.dtype.name in SAMPLE_DTYPES else DType.FLOAT32
-    shared = {"dtype": dtype, "layout": Layout.NHWC, "input.shape.c": pixels.shape[2]}
-    first = probe_case(shared | {"input.values": Given(pixels[None])}, pixels.shape[:2], size)
-    # The data is converted once, and shared.
-    cases = (probe_case({**shared, **each}, pixels.shape[:2], size) for each in _settings())
-    return [case.but(input=first.input) for case in cases]
+class Study:
+    """Takes one picture at a time, so that a large folder needs no more memory than one."""
 
+    def __init__(
+        self, examiners: Sequence[Examiner], size: Sequence[int], to: tuple[str, str] | None
+    ) -> None:
+        """`to` is the anchor's backend and the words for its setting."""
+        self.size, self._to = size, to
+        self._examiners = {each.backend.name: each for each in examiners}
+        self.pictures: list[Picture] = []
+        # Those that ran on every picture.
+        self.calls: list[Call] = []
+        self.anchor: Call | None = None
+        # Why a call differs from another backend's with the same setting.
+        self.remarks: dict[Call, str] = {}
+        # Why a backend has no call left.
+        self.refusals: dict[str, str] = {}
+        self._gaps: dict[frozenset[Call], list[Gap]] = {}
 
-def agreeing_groups(examiners: Sequence[Examiner], cases: Sequence[Case]) -> list[Group]:
-    """Results agree if no value differs by more than rounding can explain."""
-    dtype, data = cases[0].dtype, cases[0].input.literal()
-    assert data is not None
-    allowed = 1.0 if dtype.is_integer else 1e-3 * float(np.nanmax(data) - np.nanmin(data))
-    outputs = [dict(each.produce(dict(enumerate(cases)))) for each in examiners]
-    groups: list[Group] = []
-    for place, case in enumerate(cases):
-        placed = []
-        for examiner, produced in zip(examiners, outputs, strict=True):
-            if isinstance(one := produced[place], Produced):
-                group, off = _group_for(one.outputs(case)["output"], groups, allowed)
-                member = Member(examiner.backend.name, _label(case), one.call, off)
-                group.members.append(member)
-                placed.append((examiner, member, id(group)))
-        if len({group for *_, group in placed}) > 1:
-            for examiner, member, _ in placed:
-                member.remark = _remark(examiner, case)
-    if not groups:
-        refusals = (
-            f"{examiner.backend.name}: {first.reason}"
-            for examiner, produced in zip(examiners, outputs, strict=True)
-            if isinstance(first := produced[0], Result)
-        )
-        advice = "No backend resized this picture. -b names others, such as opencv or pillow."
-        raise InputError("\n".join([*refusals, advice]))
-    return groups
+    def add(self, path: Path) -> None:
+        pixels = read_pixels(path)
+        cases = picture_cases(pixels, self.size)
+        first = next(iter(cases.values()))
+        everything = [Call(name, setting) for setting in cases for name in self._examiners]
+        outputs, refused = self._produce(cases, self.calls or everything)
+        self.pictures.append(Picture(path, first.dtype, pixels.shape, is_stored_turned(path)))
+        self._keep_calls(list(outputs), refused, path)
+        finite = pixels[np.isfinite(pixels)]
+        span = float(np.ptp(finite.astype(np.float64))) if finite.size else 0.0
+        allowed = 1.0 if first.dtype.is_integer else 1e-3 * span
+        disputed: set[Call] = set()
+        for a, b in self._pairs():
+            apart = difference(outputs[a], outputs[b])
+            largest = float(apart.max())
+            gap = Gap(largest, float(apart.mean()), largest <= allowed, path)
+            self._gaps.setdefault(frozenset((a, b)), []).append(gap)
+            if a.setting == b.setting and not gap.agrees:
+                disputed |= {a, b}
+        for call in disputed:
+            if not self.remarks.get(call, "").startswith(_WRONG):
+                self.remarks[call] = _remark(self._examiners[call.backend], cases[call.setting])
 
+    def _produce(
+        self, cases: Mapping[str, Case], calls: Collection[Call]
+    ) -> tuple[dict[Call, Array], dict[Call, Result]]:
+        answers: dict[Call, Produced | Result] = {}
+        for name, examiner in self._examiners.items():
+            answers |= examiner.produce({c: cases[c.setting] for c in calls if c.backend == name})
+        outputs, refused = {}, {}
+        for call in calls:
+            if isinstance(answer := answers[call], Result):
+                refused[call] = answer
+            else:
+                shown = Call(call.backend, call.setting, call.text or answer.call)
+                outputs[shown] = answer.outputs(cases[call.setting])["output"][0]
+        return outputs, refused
 
-def _group_for(output: Array, groups: list[Group], allowed: float) -> tuple[Group, float]:
-    """The nearest group and its distance. A new one is added if none is near enough."""
-    gaps = [distance(group.output, output)[0] for group in groups]
-    if min(gaps, default=np.inf) <= allowed:
-        return groups[int(np.argmin(gaps))], min(gaps)
-    groups.append(Group(output))
-    return groups[-1], 0.0
+    def _keep_calls(self, calls: list[Call], refused: Mapping[Call, Result], path: Path) -> None:
+        self.calls, active = calls, {call.backend for call in calls}
+        for call, result in refused.items():
+            if call.backend not in active or call == self.anchor:
+                self.refusals.setdefault(call.backend, f"{result.reason}, for {path}")
+        if self._to and self._to[0] in self.refusals:
+            raise InputError(f"--to has no output from {self._to[0]}: {self.refusals[self._to[0]]}")
+        if not active - {self._to[0] if self._to else None}:
+            which = "No other backend" if self._to else "No backend"
+            advice = f"{which} resized {path}. -b names more, such as opencv or pillow."
+            raise InputError("\n".join([*map(": ".join, self.refusals.items()), advice]))
+        if self._to and not self.anchor:
+            backend, wanted = self._to
+            self.anchor = call_named(wanted, [call for call in calls if call.backend == backend])
 
+    def _pairs(self) -> Iterator[tuple[Call, Call]]:
+        if anchor := self.anchor:
+            return ((anchor, call) for call in self.calls if call.backend != anchor.backend)
+        return combinations(self.calls, 2)
 
-def _label(case: Case) -> str:
-    chosen = {key: value for key, value in case.stated().items() if key != "input.values"}
-    return ", ".join([case.mode, *(f"{key} {id_text(value)}" for key, value in chosen.items())])
+    def gap(self, a: Call, b: Call) -> Gap:
+        return Gap.over(self._gaps[frozenset((a, b))])
+
+    def outputs(self, path: Path, calls: Collection[Call]) -> dict[Call, Array]:
+        return self._produce(picture_cases(read_pixels(path), self.size), calls)[0]
+
+    def ranking(self) -> list[tuple[Call, Gap]]:
+        """The calls that match the anchor, then the nearest call of each backend that has none."""
+        found = [(call, self.gap(anchor, call)) for anchor, call in self._pairs()]
+        ranked: list[tuple[Call, Gap]] = []
+        for call, gap in sorted(found, key=lambda pair: (not pair[1].agrees, pair[1].mean)):
+            listed = sum(other.backend == call.backend for other, _ in ranked)
+            if listed < (_MOST_MATCHES_EACH if gap.agrees else 1):
+                ranked.append((call, gap))
+        return ranked
+
+    def groups(self) -> list[list[Call]]:
+        """Each call joins the nearest group whose first member it agrees with."""
+        groups: list[list[Call]] = []
+        for call in self.calls:
+            near = [(self.gap(group[0], call), group) for group in groups]
+            if agreeing := [(gap.largest, group) for gap, group in near if gap.agrees]:
+                min(agreeing, key=lambda pair: pair[0])[1].append(call)
+            else:
+                groups.append([call])
+        return groups
+
+    def nearest(self, call: Call, others: Sequence[Call]) -> Call | None:
+        means = {other: self.gap(call, other).mean for other in others if other != call}
+        return min(means, key=means.__getitem__, default=None)
 
 
 def _remark(examiner: Examiner, case: Case) -> str:
     [result] = examiner.try_alone([examiner.task(case)])
     if result.status == Status.PASS:
         return _TIES if case.mode is Mode.NEAREST else "right, by the reference"
-    return f"wrong: {result.reason if result.fails_gate else result.verdict_reason}"
-
-
-def distance(a: Array, b: Array) -> tuple[float, float]:
-    """The largest and the mean absolute difference."""
-    difference = np.abs(a.astype(np.float32) - b)
-    return float(np.nan_to_num(difference.max(), nan=np.inf)), float(difference.mean())
+    return f"{_WRONG}{result.reason if result.fails_gate else result.verdict_reason}"
