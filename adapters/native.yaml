@@ -2,20 +2,27 @@
 sources:
   - native/batches.c
   - native/columns.c
+  - native/columns_transposed.c
+  - native/columns_windowed.c
   - native/grid_backward.c
   - native/ibilinear.c
   - native/resize.c
+  - native/resize_across_first.c
   - native/resize_bytes.c
+  - native/resize_down_first.c
   - native/resize_halve.c
   - native/resize_nearest.c
-  - native/resize_separable.c
+  - native/resize_wide.c
   - native/roi_align.c
+  - native/roi_bins.c
+  - native/roi_channels.c
   - native/rows.c
   - native/taps.c
   - native/threads.c
   - native/warp.c
   - native/warp_bytes.c
   - native/warp_generic.c
+  - native/warp_interior.c
   - native/warp_linear.c
   - native/warp_tile.c
 supports:

@@ -1,7 +1,7 @@
 """ONNX Runtime: one-node graphs of Resize, GridSample and RoiAlign."""
 
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import onnxruntime
@@ -108,13 +108,24 @@ def _prepared(graph: Graph, src: Array, dst: Array, params: Params) -> Prepared:
     if _provider == _CUDA:
         run, fetch = _on_device(session, feeds, "cuda")
         return Prepared(run, lambda _: graph.laid_out(fetch(), params), via, str(node))
+    if not via:
+        run = _in_place(session, feeds, dst)
+        return Prepared(run, call=str(node), script=lambda: _script(node, feeds))
     return Prepared(
         lambda: session.run(None, feeds)[0],
         lambda result: graph.laid_out(result, params),
         via,
         str(node),
-        None if via else lambda: _script(node, feeds),
     )
+
+
+def _in_place(session: Any, feeds: dict[str, Array], dst: Array) -> Callable[[], None]:
+    """A call that writes into `dst`, so that it need not allocate."""
+    binding = session.io_binding()
+    for name, array in feeds.items():
+        binding.bind_cpu_input(name, array)
+    binding.bind_output("y", "cpu", 0, dst.dtype.type, dst.shape, dst.ctypes.data)
+    return partial(session.run_with_iobinding, binding)
 
 
 def _on_device(

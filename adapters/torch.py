@@ -1,6 +1,7 @@
 """PyTorch: interpolate and grid_sample with their autograd."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,11 +24,13 @@ from .torch_calls import (
     sampling,
     timed,
     to_array,
+    to_tensor,
 )
 from .translation import (
     Array,
     array_text,
     call_text,
+    channels_first,
     conversions,
     grid_conventions,
     image_size,
@@ -41,6 +44,16 @@ from .translation import (
 
 version = torch.__version__
 features: list[str] = []
+
+_OPERATORS = {
+    "nearest": "upsample_nearest2d",
+    "nearest-exact": "_upsample_nearest_exact2d",
+    "bilinear": "upsample_bilinear2d",
+    "bicubic": "upsample_bicubic2d",
+    "bilinear with antialias": "_upsample_bilinear2d_aa",
+    "bicubic with antialias": "_upsample_bicubic2d_aa",
+    "area": "adaptive_avg_pool2d",
+}
 
 
 def setup(options: Mapping[str, Any]) -> None:
@@ -56,7 +69,22 @@ def resize(src: Array, dst: Array, params: Params) -> Prepared:
     )
     image, via = image_tensor(src, params)
     call = call_text("F.interpolate", "x", **arguments)
-    return prepared(lambda: functional.interpolate(image, **arguments), dst, params, via, call)
+    takes_output = "cpu" in features and src.flags.c_contiguous and dst.flags.c_contiguous
+    in_place = _in_place(image, dst, params, arguments) if takes_output and not via else None
+    run = in_place or partial(functional.interpolate, image, **arguments)
+    return prepared(run, dst, params, via, call)
+
+
+def _in_place(
+    image: torch.Tensor, dst: Array, params: Params, arguments: Mapping[str, Any]
+) -> Callable[[], torch.Tensor] | None:
+    """The operator behind interpolate, writing into `dst`, so that it need not allocate."""
+    name = _OPERATORS.get(_label(arguments))
+    if not name or image.ndim != 4 or image.is_quantized or "size" not in arguments:
+        return None
+    corners = [arguments["align_corners"]] if "align_corners" in arguments else []
+    operator, out = getattr(torch.ops.aten, name).out, to_tensor(channels_first(dst, params))
+    return partial(operator, image, arguments["size"], *corners, out=out)
 
 
 def resize_backward(grad_dst: Array, grad_src: Array, params: Params) -> Prepared:

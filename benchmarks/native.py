@@ -1,30 +1,43 @@
 """Sums up a saved `kernelgate bench` run: native against the fastest library on each case.
 
-kernelgate bench && python benchmarks/native.py reports/latest
+A library counts in whichever layout of a case suits it best, and its conversions are not timed.
+
+kernelgate bench builtin:everyday && python benchmarks/native.py reports/latest
 """
 
 import json
 import sys
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
-results = json.loads(Path(sys.argv[1], "results.json").read_text())["results"]
-timed = [r for r in results if r["timing"] and r["timing"]["median_us"] and not r["via"]]
-ratios, speedups = {}, []
+run = json.loads(Path(sys.argv[1], "results.json").read_text())
+timed = [each for each in run["results"] if each["timing"] and each["timing"]["median_us"]]
+
+
+def work_of(result: dict) -> str:
+    """The case, whatever its layout."""
+    case = dict(run["cases"][result["case"]])
+    layout = case.pop("layout")
+    for name in ("input", "output"):
+        if layout in ("NCHW", "NHWC"):
+            case[name] = sorted(zip(layout, case[name]["shape"], strict=True))
+    return json.dumps(case, sort_keys=True)
+
+
+def microseconds(result: dict) -> float:
+    return result["timing"]["median_us"]
+
+
+ratios, speedups = [], []
 for ours in (result for result in timed if result["backend"] == "native"):
-    median = ours["timing"]["median_us"]
-    others = {
-        r["backend"]: r["timing"]["median_us"]
-        for r in timed
-        if r["case"] == ours["case"] and r is not ours
-    }
     if ours["timing"]["threads"] == 2:
         speedups.append(ours["timing"]["speedup"])
-    if others:
-        fastest = min(others, key=others.get)
-        ratio = ratios[ours["case"]] = others[fastest] / median
-        print(f"{ratio:6.2f}x {fastest:12}{median / 1000:8.2f} ms  {ours['case']}")
-for title, values in (("against the fastest", ratios.values()), ("on two threads", speedups)):
+    others = [r for r in timed if r["backend"] != "native" and work_of(r) == work_of(ours)]
+    if fastest := min(others, key=microseconds, default=None):
+        ratios.append(microseconds(fastest) / microseconds(ours))
+        figures = f"{microseconds(ours):8.0f} us {ours['timing']['bandwidth_share']:5.0%} of memory"
+        print(f"{ratios[-1]:6.2f}x {fastest['backend']:12}{figures}  {ours['case']}")
+for title, values in (("against the fastest", ratios), ("on two threads", speedups)):
     if values:
-        mean, lowest = geometric_mean(values), min(values)
-        print(f"{title}, {len(values)} cases: geometric mean {mean:.2f}x, lowest {lowest:.2f}x")
+        middle = f"geometric mean {geometric_mean(values):.2f}x, median {median(values):.2f}x"
+        print(f"{title}, {len(values)} cases: {middle}, lowest {min(values):.2f}x")

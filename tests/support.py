@@ -6,6 +6,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+from forking import run_forked
 from kernelgate.casefile.loader import suite_of_mappings
 
 ROOT = Path(__file__).parent.parent
@@ -83,8 +84,12 @@ class Workspace:
         return [sys.executable, "-m", "kernelgate", *map(str, arguments)]
 
     def __call__(self, *arguments, status=0, **options):
-        options.setdefault("cwd", self.path)
-        done = subprocess.run(self.command(*arguments), capture_output=True, text=True, **options)
+        """With `options` for subprocess.run, it gets an interpreter of its own."""
+        if options:
+            options = {"cwd": self.path, "capture_output": True, "text": True} | options
+            done = subprocess.run(self.command(*arguments), **options)
+        else:
+            done = run_forked([*map(str, arguments)], self.path)
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout + done.stderr if status else done.stdout

@@ -5,25 +5,18 @@
 
 #include "resize.h"
 
-enum { BATCH = 4 };
-
-/* An address is an integer here, since the span may pass the end of the input. */
-typedef struct {
-  uintptr_t start;
-  int64_t size;
-} memory_span;
+enum { BATCH = 8 };
 
 /* A short batch is filled up by repeating its last row.
- * Each result and each scratch row has room for a vector after its end. */
+ * A result of any dtype but float32 has room for a vector after its end. */
 typedef struct {
   int64_t image[BATCH], y[BATCH];
-  float *result[BATCH], *scratch[BATCH];
-  memory_span upcoming; /* what the next batch will read, to prefetch while this one computes */
+  float *result[BATCH], *scratch;
 } row_batch;
 
 typedef void batch_function(const resize_job *job, const void *plan, const row_batch *batch);
 
-/* Returns 0 when memory runs out. */
+/* `scratch_length` is in floats, for each thread. Returns 0 when memory runs out. */
 int resize_in_batches(const resize_job *job, batch_function *compute, const void *plan,
                       int64_t scratch_length);
 

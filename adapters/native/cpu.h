@@ -8,6 +8,7 @@
 
 #include <immintrin.h>
 #include <stdint.h>
+#include <string.h>
 
 #define AVX2 __attribute__((target("avx2,fma,f16c")))
 /* Each caller gets its own copy, in which a constant argument such as a dtype costs nothing. */
@@ -29,6 +30,12 @@ static AVX2_INLINE __m256i in_halves(const void *low, const void *high) {
 
 static AVX2_INLINE __m256i in_both_halves(const void *from) {
   return _mm256_broadcastsi128_si256(_mm_loadu_si128(from));
+}
+
+static AVX2_INLINE __m256i in_each_quarter(const void *from) {
+  int64_t bytes;
+  memcpy(&bytes, from, sizeof bytes);
+  return _mm256_set1_epi64x(bytes);
 }
 
 #endif

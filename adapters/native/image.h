@@ -93,6 +93,10 @@ static inline int64_t at_most(int64_t value, int64_t limit) {
   return value < limit ? value : limit;
 }
 
+static inline int64_t at_least(int64_t value, int64_t limit) {
+  return value > limit ? value : limit;
+}
+
 static inline int64_t clamp_index(int64_t index, int64_t length) {
   return index < 0 ? 0 : index >= length ? length - 1 : index;
 }

@@ -3,7 +3,9 @@
  * This is the generic path, in double, for whatever the tuned paths of resize.h decline. */
 #include "resize.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "cpu.h"
 #include "elements.h"
@@ -53,15 +55,42 @@ static void resize_rows(const void *shared, int64_t begin, int64_t end) {
   }
 }
 
+typedef struct {
+  const resize_job *job;
+  rows_function *fill;
+  const void *plan;
+  int64_t scratch_length;
+  atomic_int *out_of_memory;
+} scratch_job;
+
+static void fill_with_scratch(const void *shared, int64_t begin, int64_t end) {
+  enum { ALIGNMENT = 64 };
+  const scratch_job *work = shared;
+  size_t size = (size_t)work->scratch_length * sizeof(float);
+  float *scratch = aligned_alloc(ALIGNMENT, (size / ALIGNMENT + 1) * ALIGNMENT);
+  if (scratch) work->fill(work->job, work->plan, scratch, begin, end);
+  else *work->out_of_memory = 1;
+  free(scratch);
+}
+
+int resize_with_scratch(const resize_job *job, rows_function *fill, const void *plan,
+                        int64_t scratch_length) {
+  atomic_int out_of_memory = 0;
+  scratch_job work = {job, fill, plan, scratch_length, &out_of_memory};
+  int64_t rows = image_count(&job->out) * job->out.height;
+  parallel_for(job->params->threads, rows, fill_with_scratch, &work);
+  return !out_of_memory;
+}
+
 static int resize_tuned(const resize_job *job, int backward) {
   if (!has_dense_rows(&job->in) || !has_dense_rows(&job->out)) return 0;
   if (job->params->edge != KG_REPLICATE || job->in.depth * job->out.depth > 1) return 0;
   if (job->params->coordinates == KG_TF_CROP_AND_RESIZE) return 0;
   if (job->params->mode == KG_NEAREST && !backward) return resize_by_copying(job);
 #ifdef NATIVE_AVX2
-  if (has_avx2() && job->params->rounding == KG_EITHER_WAY)
+  if (has_avx2() && job->params->rounding == KG_EITHER_WAY && job->in.dtype != KG_FLOAT64)
     return (!backward && (resize_halve_avx2(job) || resize_bytes_avx2(job))) ||
-           resize_separable_avx2(job);
+           resize_wide_avx2(job) || resize_across_first_avx2(job) || resize_down_first_avx2(job);
 #endif
   return 0;
 }

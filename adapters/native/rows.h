@@ -1,14 +1,48 @@
-/* Vector loops over dense rows, between float and any dtype but float64. */
+/* Weighted sums of dense rows, between float and any dtype but float64. */
 #ifndef NATIVE_ROWS_H
 #define NATIVE_ROWS_H
 
 #include "taps.h"
 
-/* The weighted sum of the rows that feed output `i`. Rows lie `step` elements apart. */
-void blend_rows(float *sum, int64_t length, const void *rows, int dtype, int64_t step,
-                const tap_table *taps, int64_t i);
+typedef struct {
+  int64_t offset; /* in bytes */
+  float weight;
+} row_tap;
 
-/* Integers saturate, and their halves round away from zero. */
-void store_row(void *target, int dtype, const float *values, int64_t length);
+typedef struct {
+  const row_tap *taps;
+  int64_t count;
+} row_taps;
+
+/* A table's taps, for rows that lie `step` bytes apart. Each index is first masked, so that the
+ * rows can lie in a ring. Returns NULL when memory runs out. */
+row_tap *plan_rows(const tap_table *table, int64_t step, int64_t mask);
+
+static inline row_taps taps_of_row(const row_tap *plan, const tap_table *table, int64_t i) {
+  return (row_taps){plan + table->start[i], tap_count(table, i)};
+}
+
+void blend_to_floats(float *sum, int64_t length, const void *rows, int dtype, row_taps taps);
+
+/* Rows `first` up to `end` of a table, each written `step` bytes after the one before. */
+typedef struct {
+  const row_tap *plan;
+  const int64_t *start;
+  int64_t first, end, step;
+} row_run;
+
+/* Integers saturate, and their halves round to even. */
+void blend_from_floats(void *target, int dtype, int64_t length, const float *rows, row_run run);
+
+static const row_tap ONLY_ROW = {0, 1};
+
+static inline void load_row(float *values, const void *source, int dtype, int64_t length) {
+  blend_to_floats(values, length, source, dtype, (row_taps){&ONLY_ROW, 1});
+}
+
+static inline void store_row(void *target, int dtype, const float *values, int64_t length) {
+  static const int64_t start[] = {0, 1};
+  blend_from_floats(target, dtype, length, values, (row_run){&ONLY_ROW, start, 0, 1, 0});
+}
 
 #endif

@@ -20,7 +20,8 @@ static inline int outgrows_cache(const image_stack *stack) {
 
 /* Like memcpy, but the thread must call finish_streaming before another reads the target.
  * Only whole lines are streamed. SSE2 is part of x86-64, and as fast as memory. */
-static inline void stream_bytes(char *target, const char *source, size_t size) {
+static inline void stream_bytes(char *target, const void *from, size_t size) {
+  const char *source = from;
   size_t at = 0;
 #ifdef NATIVE_AVX2
   size_t head = -(uintptr_t)target % CACHE_LINE;

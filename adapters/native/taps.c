@@ -28,19 +28,27 @@ static double position_of(double i, const axis *a, int coordinates) {
   }
 }
 
-static double nearest_to(double position, int rounding) {
+/* For a position that fits 64 bits. floor() itself is a call, unless the build has SSE4.1. */
+static int64_t floor_of(double position) {
+  int64_t whole = (int64_t)position;
+  return whole - ((double)whole > position);
+}
+
+static int64_t nearest_to(double position, int rounding) {
   switch (rounding) {
-  case KG_FLOOR: return floor(position);
-  case KG_CEIL: return ceil(position);
-  case KG_ROUND_PREFER_FLOOR: return ceil(position - 0.5);
-  default: return floor(position + 0.5);
+  case KG_FLOOR: return floor_of(position);
+  case KG_CEIL: return -floor_of(-position);
+  case KG_ROUND_PREFER_FLOOR: return -floor_of(0.5 - position);
+  default: return floor_of(position + 0.5);
   }
 }
 
 /* The weight of a pixel at `distance` from the position. `width` is that of a cell or a lobe. */
 static double weight_at(double distance, double width, const kg_params *params) {
-  if (params->mode != KG_AREA) return filter_at(distance / width, params->mode, params->cubic_a);
-  return fmax(0, fmin(distance + 0.5, width / 2) - fmax(distance - 0.5, -width / 2));
+  if (params->mode != KG_AREA)
+    return filter_at(width == 1 ? distance : distance / width, params->mode, params->cubic_a);
+  double overlap = (width + 1) / 2 - fabs(distance), most = width < 1 ? width : 1;
+  return overlap < 0 ? 0 : overlap < most ? overlap : most;
 }
 
 static int allocate(tap_table *table, int64_t outputs, int64_t inputs, int64_t capacity) {
@@ -77,15 +85,16 @@ int resize_taps(tap_table *table, int64_t inputs, int64_t outputs, int axis_numb
   int64_t count = 0;
   for (int64_t i = 0; i < outputs; i++) {
     /* A tiny scale can put a position anywhere, and casting a huge double is undefined. */
-    double position = fmin(position_of((double)i, &a, params->coordinates), 0x1p50), total = 0;
+    double position = position_of((double)i, &a, params->coordinates), total = 0;
+    if (!(fabs(position) < 0x1p50)) position = position < 0 ? -0x1p50 : 0x1p50;
     table->start[i + 1] = count;
     if (crops && (position < 0 || position > a.inputs - 1)) continue;
     if (params->mode == KG_NEAREST) {
-      int64_t pixel = (int64_t)nearest_to(position, params->nearest_rounding);
+      int64_t pixel = nearest_to(position, params->nearest_rounding);
       table->index[count] = clamp_index(pixel, inputs);
       table->weight[count++] = total = 1;
     } else {
-      int64_t left = (int64_t)floor(position);
+      int64_t left = floor_of(position);
       for (int64_t pixel = left - reach + 1; pixel <= left + reach; pixel++) {
         double weight = weight_at((double)pixel - position, width, params);
         if (weight == 0 || (drops_outside && pixel != clamp_index(pixel, inputs))) continue;
@@ -94,7 +103,8 @@ int resize_taps(tap_table *table, int64_t inputs, int64_t outputs, int axis_numb
         if (table->index[count] != OUTSIDE) table->weight[count++] = weight;
       }
     }
-    for (int64_t tap = table->start[i]; tap < count; tap++) table->weight[tap] /= total;
+    for (int64_t tap = table->start[i]; tap < count && total != 1; tap++)
+      table->weight[tap] /= total;
     table->start[i + 1] = count;
   }
   return 1;

@@ -5,6 +5,7 @@
 #include "rows.h"
 #include "threads.h"
 #include "warp_bytes.h"
+#include "warp_interior.h"
 #include "warp_tile.h"
 
 #ifdef NATIVE_AVX2
@@ -119,6 +120,23 @@ static AVX2 void blend_tile(const warp_job *job, const tile *area, int64_t image
   }
 }
 
+/* Each run of pixels that the interior path leaves becomes a tile of its own. */
+static void warp_around_interior(const warp_job *job, tile *area) {
+  int64_t top = area->top, bottom = top + area->height, left = area->left, width = area->width;
+  for (int64_t y = top; y < bottom; y++) {
+    area->left = left, area->width = width;
+    for (uint64_t undone = warp_interior(job, area, y); undone;) {
+      int first = __builtin_ctzll(undone), end = first + __builtin_ctzll(~(undone >> first));
+      undone = undone >> end << end;
+      area->top = y, area->height = 1;
+      area->left = left + first * VECTOR;
+      area->width = at_most(end * VECTOR, width) - first * VECTOR;
+      plan_tile(job, area);
+      blend_tile(job, area, area->item);
+    }
+  }
+}
+
 static int64_t tiles_along(int64_t length, int64_t side) { return (length + side - 1) / side; }
 
 static AVX2 void warp_tiles(const void *shared, int64_t begin, int64_t end) {
@@ -134,6 +152,10 @@ static AVX2 void warp_tiles(const void *shared, int64_t begin, int64_t end) {
     area.height = at_most(out->height - area.top, TILE_HEIGHT);
     area.width = at_most(out->width - area.left, TILE_WIDTH);
     area.matrix = matrix_of(job, area.item);
+    if (has_interior_path(job)) {
+      warp_around_interior(job, &area);
+      continue;
+    }
     plan_tile(job, &area);
     for (int64_t block = 0; block < out->blocks; block++)
       blend_tile(job, &area, area.item * out->blocks + block);

@@ -5,9 +5,6 @@
 
 #ifdef NATIVE_AVX2
 
-/* A float holds every whole position up to here. */
-enum { LONGEST_SIDE = 1 << 24 };
-
 /* Along one axis, two neighbours inside the image. The border rule is folded into the weights. */
 typedef struct {
   __m256i index;

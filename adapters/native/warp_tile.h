@@ -10,6 +10,8 @@
 /* The taps of a tile fit in the first-level cache. */
 enum { TILE_WIDTH = 256, TILE_HEIGHT = 4 };
 enum { MOST_LANES = 4 };
+/* A float holds every whole position up to here. */
+enum { LONGEST_SIDE = 1 << 24 };
 
 /* Eight pixels in a row. Each blends the 2x2 square at its offset, which is always inside the
  * image, and adds its share of a constant border. Weights are pairs of left and right: first of

@@ -13,7 +13,7 @@ from ..config.entry import Entry
 from ..config.known import KnownRule
 from ..config.selector import Selector
 from ..kernels.program import Description, Program
-from ..model import Case, Precision, Role, Traits, id_text
+from ..model import EXACT, Case, Precision, Role, Traits, id_text
 from ..operators import OPERATORS
 from ..results.result import Result, Status
 from .compiler import Build
@@ -115,7 +115,7 @@ class Backend:
         return None
 
     def precision(self, traits: Traits) -> Precision:
-        declared = Precision()
+        declared = EXACT
         for rule in self.entry.precision:
             if rule.when is None or any(each.matches(traits) for each in rule.when):
                 declared |= rule.precision

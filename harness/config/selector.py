@@ -61,10 +61,11 @@ class Selector:
 
     def matches(self, traits: Traits) -> bool:
         """As `when`: the case must have every named trait."""
-        return all(
-            traits[key] is not None and (self.accepts(key, traits[key]) or self._means(key, traits))
-            for key in self.accepted
-        )
+        for key in self.accepted:
+            value = traits[key]
+            if value is None or not (self.accepts(key, value) or self._means(key, traits)):
+                return False
+        return True
 
     def left_out(self, traits: Traits, *, declared: bool = True) -> list[str]:
         """As `supports`: the traits of this case that are not supported."""
@@ -102,7 +103,8 @@ class Selector:
         return options is None
 
     def _means(self, key: str, traits: Traits) -> bool:
-        return any(self.accepts(key, other) for other in traits.case.synonyms(key))
+        others = traits.case.synonyms(key)
+        return bool(others) and any(self.accepts(key, other) for other in others)
 
     def _supports(self, key: str, value: Any) -> bool:
         """Whoever handles the more general strides, or a scale, also handles the simpler case."""

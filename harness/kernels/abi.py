@@ -3,14 +3,13 @@
 import ctypes
 import re
 from ctypes import c_double, c_int32, c_int64, c_uint32, c_void_p
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..base import Unsupported
-from ..model import Quant, Tensor, Word
+from ..model import Case, Quant, Tensor, Word
 from ..operators import FUNCTIONS, SETTINGS
-from .params import Params
 from .program import KernelError
 
 INCLUDE_DIR = Path(__file__).parent.parent / "include"
@@ -53,6 +52,8 @@ CTensor, CParams = structs(_OWN_POINTER)
 # The members of kg_params that get each setting.
 _NAMED = {key: setting.c_members or (key,) for key, setting in SETTINGS.items()}
 _MEMBERS = {key: members for key, members in _NAMED.items() if hasattr(CParams, members[-1])}
+_DEFAULTS = [SETTINGS[key].default for key in _MEMBERS]
+_UNQUANTIZED = Quant()
 
 
 def _code(word: Word) -> int:
@@ -64,7 +65,7 @@ def _code(word: Word) -> int:
 def c_tensor(
     tensor: Tensor, address: int, quant: Quant, device: str, pointer_bytes: int = _OWN_POINTER
 ) -> ctypes.Structure:
-    quant = quant if tensor.dtype.is_quantized else Quant()
+    quant = quant if tensor.dtype.is_quantized else _UNQUANTIZED
     return structs(pointer_bytes).tensor(
         data=address,
         shape=tensor.shape,
@@ -78,14 +79,23 @@ def c_tensor(
 
 
 def c_params(
-    params: Params, pointer_bytes: int = _OWN_POINTER, /, **pointers: int | None
+    case: Case, pointer_bytes: int = _OWN_POINTER, /, **pointers: int | None
 ) -> ctypes.Structure:
+    shared = _shared_params(pointer_bytes, *map(vars(case).get, _MEMBERS, _DEFAULTS))
+    filled = type(shared).from_buffer_copy(shared)
+    filled.pointed_to = shared.pointed_to
+    for member, address in pointers.items():
+        setattr(filled, member, address)
+    return filled
+
+
+@lru_cache(maxsize=256)
+def _shared_params(pointer_bytes: int, *settings: Any) -> ctypes.Structure:
     """The members of a setting that is left out stay 0."""
     struct = structs(pointer_bytes).params
     values: dict[str, Any] = {"size": ctypes.sizeof(struct)}
     pointed_to = {}
-    for key, members in _MEMBERS.items():
-        value = getattr(params, key)
+    for (key, members), value in zip(_MEMBERS.items(), settings, strict=True):
         if isinstance(value, tuple) and len(members) > 1:
             values |= zip(members[-len(value) :], value, strict=True)
         elif isinstance(value, tuple):
@@ -94,7 +104,7 @@ def c_params(
             values[key] = ctypes.addressof(numbers) if is_pointer else value
         elif value is not None:
             values[members[0]] = _code(value) if isinstance(value, Word) else value
-    filled = struct(**(values | pointers))
+    filled = struct(**values)
     filled.pointed_to = pointed_to  # it must live as long as the struct
     return filled
 

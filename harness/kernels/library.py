@@ -11,7 +11,6 @@ from .abi import CONSTANTS, HEADER_SYMBOLS, c_params, c_tensor, raise_unless_ok
 from .cuda import Device
 from .guarded import Buffers
 from .microkernels import MICROKERNEL_OP, call_microkernel, microkernel_for
-from .params import params_of
 from .program import LACKS_LIBRARY, Called, Description, KernelError, Lacking, Program
 
 
@@ -66,7 +65,7 @@ class LibraryKernels:
             for each, address in zip(operands, addresses, strict=True)
         ]
         settings = c_params(
-            params_of(case),
+            case,
             stream=device.stream.value if device else None,
             elapsed_us=ctypes.addressof(elapsed_us),
             message=ctypes.addressof(message),

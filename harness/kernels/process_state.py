@@ -2,12 +2,12 @@
 
 import ctypes
 import mmap
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from pathlib import Path
 
 _libc = ctypes.CDLL(None)
 _TO_NEAREST, _M_PERTURB = 0, -6
@@ -95,12 +95,18 @@ if _KNOWS_HEAP := hasattr(_libc, "mallinfo2"):
     _libc.mallinfo2.restype = _HeapInfo
 
 
+@cache
+def _memory_counts(pid: int) -> int:
+    """A descriptor that stays open, since every case reads it twice."""
+    return os.open("/proc/self/statm", os.O_RDONLY)
+
+
 def held_bytes() -> int:
     """The process's data, less what is free in malloc's heap. Without glibc it is always 0."""
     if not _KNOWS_HEAP:
         return 0
     heap = _libc.mallinfo2().counts
-    data_pages = int(Path("/proc/self/statm").read_bytes().split()[5])
+    data_pages = int(os.pread(_memory_counts(os.getpid()), 256, 0).split()[5])
     return int(data_pages * mmap.PAGESIZE - heap[_ARENA] + heap[_IN_USE])
 
 

@@ -137,7 +137,7 @@ class _Call:
         params = params_of(case)
         frame.border_values[:] = params.border_values or ()
         frame.params = c_params(
-            params,
+            case,
             width,
             elapsed_us=address_of(frame.elapsed_us),
             message=address_of(frame.message),

@@ -37,7 +37,7 @@ class DType(Word):
     def is_integer(self) -> bool:
         return "int" in self
 
-    @property
+    @cached_property
     def is_quantized(self) -> bool:
         return self.startswith("q")
 

@@ -52,6 +52,9 @@ class Precision:
     def __or__(self, other: "Precision") -> "Precision":
         """The coarser of the two in each respect. Of two roundings of the result, the later."""
 
+        if self is EXACT or other is EXACT:
+            return other if self is EXACT else self
+
         def fewest(*counts: int | None) -> int | None:
             return min((count for count in counts if count is not None), default=None)
 

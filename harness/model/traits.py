@@ -51,6 +51,7 @@ class Traits(dict[str, Any]):
 
     def __init__(self, case: Case) -> None:
         self.case = case
+        self._settings = case.effective_settings()
 
     def __missing__(self, key: str) -> Any:
         if trait := traits_of(type(self.case)).get(key):
@@ -58,5 +59,5 @@ class Traits(dict[str, Any]):
         elif key in ("op", "name"):
             self[key] = getattr(self.case, key)
         else:
-            self[key] = self.case.effective_settings().get(key)
+            self[key] = self._settings.get(key)
         return self[key]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from enum import StrEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Self
 
 from ..base import nearest, suggest
@@ -21,7 +21,7 @@ class Word(StrEnum):
     def __repr__(self) -> str:
         return repr(self.value)
 
-    @property
+    @cached_property
     def c_name(self) -> str:
         """The constant of kernelgate.h that stands for it."""
         return f"KG_{self.name}"
@@ -65,10 +65,10 @@ class Rounding(Word):
     TRUNCATE = TRUNC = "truncate"
     FLOOR = DOWN = "floor"
 
-    @property
+    @cached_property
     def c_name(self) -> str:
         irregular = {Rounding.NEAREST: "KG_EITHER_WAY", Rounding.FLOOR: "KG_ROUND_DOWN"}
-        return irregular.get(self, super().c_name)
+        return irregular.get(self, f"KG_{self.name}")
 
     @property
     def is_to_nearest(self) -> bool:

@@ -16,7 +16,7 @@ Item = TypeVar("Item", bound=HasCase)
 # One of the three functions below. Each batch gets a fresh worker.
 Cut: TypeAlias = Callable[[Sequence[Any]], Iterator[list[Any]]]
 
-_LARGEST_BATCH = 192
+_LARGEST_BATCH = 512
 _SMALLEST_BATCH = 24
 _BATCH_BYTES = 32 << 20
 

@@ -73,8 +73,7 @@ class Worker:
         try:
             with self.time_limit(case):
                 called = self.kernels.call(case, buffers)
-            is_deterministic = called.deterministic and self.program.deterministic
-            return replace(called, deterministic=is_deterministic)
+            return called if self.program.deterministic else replace(called, deterministic=False)
         except KernelError:
             self.is_spoilt = self.program.device != "cpu"  # an error sticks to a GPU's context
             raise

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -78,7 +78,7 @@ class Answer(NamedTuple):
 @dataclass(frozen=True)
 class CheckTask:
     case: Case
-    precision: Precision = field(default_factory=Precision)
+    precision: Precision = EXACT
     tolerance: Tolerance | None = None
     # Another backend's outputs, which take the reference's place.
     against: Produced | None = None

@@ -93,8 +93,10 @@ class Examiner:
 
     def task(self, case: Case, against: Produced | None = None) -> CheckTask:
         traits = Traits(case)
-        theirs = self.stand_in.backend.precision(traits) if self.stand_in else EXACT
-        precision = replace(theirs, rounding=None) | self.backend.precision(traits)
+        precision, theirs = self.backend.precision(traits), EXACT
+        if self.stand_in:
+            theirs = self.stand_in.backend.precision(traits)
+            precision = replace(theirs, rounding=None) | precision
         tolerance = case.tolerance or self.backend.entry.tolerance
         return CheckTask(case, precision, tolerance, against, theirs, self._deviations(traits))
 

@@ -78,8 +78,8 @@ def crop(planes: Array, parts: Sequence[Array | slice]) -> Array:
     """Take a part of each axis of space."""
     if sum(not isinstance(part, slice) for part in parts) <= 1:
         return planes[..., *parts]
-    indices = (np.r_[part] for part in parts)
-    return planes[..., *np.ix_(*indices)]
+    indices = (np.arange(p.start, p.stop) if isinstance(p, slice) else p for p in parts)
+    return planes[(..., *np.ix_(*indices))]  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
