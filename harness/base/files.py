@@ -2,15 +2,15 @@
 
 import fcntl
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import InputError, Unavailable
 
 
-def write_atomically(files: Mapping[Path, str]) -> None:
-    """No file is replaced until all the new ones are safely on disk."""
+def write_atomically(files: Mapping[Path, str | Iterable[str]]) -> None:
+    """No file is replaced until all the new ones are safely on disk. A text may come in pieces."""
     staged: dict[Path, Path] = {}
     path = None
     try:
@@ -21,7 +21,7 @@ def write_atomically(files: Mapping[Path, str]) -> None:
             with temporary.open(
                 "w", encoding="utf-8", errors="backslashreplace", newline="\n"
             ) as file:
-                file.write(text)
+                file.writelines([text] if isinstance(text, str) else text)
                 file.flush()
                 os.fsync(file.fileno())
             if target.is_dir():

@@ -2,43 +2,51 @@
 
 from collections.abc import Mapping
 from enum import Enum
+from functools import lru_cache
 from math import inf, isfinite
 from typing import Any
 
 import numpy as np
 import yaml
 
-from ..model import HEADLINE, Case, DType, Literal, Tensor
+from ..model import HEADLINE, Case, DType, Tensor
 
 
 def case_fields(
     case: Case, *, defaults: bool = False, most_values: int | None = None
 ) -> dict[str, Any]:
     """The case as a case file would hold it. Data beyond `most_values` is given as its digest."""
-    flat: dict[str, Any] = {key: getattr(case, key) for key in ("name", "op", *HEADLINE)}
-    if defaults:
-        flat |= case.effective_settings()
+    nested: dict[str, Any] = {key: getattr(case, key) for key in ("name", "op", *HEADLINE)}
+    nested |= case.effective_settings() if defaults else {}
+    nested |= case.changed_settings()
     for name, tensor in case.tensors().items():
-        if "shape" in case.operands()[name].keys:
-            flat[f"{name}.shape"] = tensor.shape
-        if defaults and tensor.fill:
-            flat[f"{name}.fill"] = tensor.fill
-    nested: dict[str, Any] = {}
-    for path, value in (flat | case.stated()).items():
-        parent, _, key = path.rpartition(".")
-        if isinstance(value, Literal):
-            tensor = getattr(case, parent)
-            if most_values is None or tensor.size <= most_values:
-                value = literal_numbers(tensor)
-            else:
-                key, value = ("file", value.file) if value.file else ("digest", value.digest)
-        (nested.setdefault(parent, {}) if parent else nested)[key] = value
+        if written := _operand_fields(type(case), name, tensor, defaults, most_values):
+            nested[name] = written
+    if quant := case.quant.stated():
+        nested["quant"] = quant
     if case.tags:
         nested["tags"] = list(case.tags)
     for key, rules in (("tolerance", case.tolerance), ("bench", case.bench)):
         if rules:
             nested[key] = rules.stated()
     return nested
+
+
+@lru_cache(maxsize=256)
+def _operand_fields(
+    operator: type[Case], name: str, tensor: Tensor, defaults: bool, most_values: int | None
+) -> dict[str, Any]:
+    """Many cases share one of these, so it must not be changed."""
+    operand = operator.operands()[name]
+    written: dict[str, Any] = {"shape": tensor.shape} if "shape" in operand.keys else {}
+    if defaults and tensor.fill:
+        written["fill"] = tensor.fill
+    written |= operand.stated(tensor)
+    if values := written.pop("values", None):
+        if most_values is None or tensor.size <= most_values:
+            return written | {"values": literal_numbers(tensor)}
+        return written | ({"file": values.file} if values.file else {"digest": values.digest})
+    return written
 
 
 def literal_numbers(tensor: Tensor) -> list[int | float | str]:

@@ -105,6 +105,7 @@ def run_command(
         is_first = not shard or shard[0] == 1  # one search cannot be split
         session = ExploringSession(*common, plan) if plan and is_first else Session(*common)
         session.execute(fleet, stages, other.only() if other else None)
+    del session, suite, common  # the reports can use the memory of a large suite
     if run.shard and ruled:
         run.shard.ruled = ruled
     return conclude(run, request.out, ledger, update=update_baseline, ruled=reasons_by_case(ruled))

@@ -4,6 +4,7 @@ import ctypes
 import re
 from ctypes import c_double, c_int32, c_int64, c_uint32, c_void_p
 from functools import cache, lru_cache
+from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -81,7 +82,7 @@ def c_tensor(
 def c_params(
     case: Case, pointer_bytes: int = _OWN_POINTER, /, **pointers: int | None
 ) -> ctypes.Structure:
-    shared = _shared_params(pointer_bytes, *map(vars(case).get, _MEMBERS, _DEFAULTS))
+    shared = _shared_params(pointer_bytes, *map(getattr, repeat(case), _MEMBERS, _DEFAULTS))
     filled = type(shared).from_buffer_copy(shared)
     filled.pointed_to = shared.pointed_to
     for member, address in pointers.items():

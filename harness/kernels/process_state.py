@@ -93,6 +93,8 @@ class _HeapInfo(ctypes.Structure):
 _ARENA, _IN_USE = 0, 7
 if _KNOWS_HEAP := hasattr(_libc, "mallinfo2"):
     _libc.mallinfo2.restype = _HeapInfo
+# AddressSanitizer keeps freed memory aside, which would look like a leak.
+_IS_SANITIZED = hasattr(_libc, "__asan_init")
 
 
 @cache
@@ -103,7 +105,7 @@ def _memory_counts(pid: int) -> int:
 
 def held_bytes() -> int:
     """The process's data, less what is free in malloc's heap. Without glibc it is always 0."""
-    if not _KNOWS_HEAP:
+    if not _KNOWS_HEAP or _IS_SANITIZED:
         return 0
     heap = _libc.mallinfo2().counts
     data_pages = int(os.pread(_memory_counts(os.getpid()), 256, 0).split()[5])

@@ -1,10 +1,11 @@
 """What every case has, and what an operator must supply."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from dataclasses import fields as dataclass_fields
 from functools import cache, lru_cache
+from operator import attrgetter
 from random import Random
 from typing import Any, ClassVar, Self
 
@@ -25,6 +26,7 @@ from .words import Mode, Rounding
 
 # Every id starts with these, so it does not repeat them as key=value.
 HEADLINE = ("mode", "dtype", "layout")
+_shared_quant = lru_cache(maxsize=64)(Quant)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,6 +120,17 @@ class Case(ABC):
     bench: Bench | None = field(default=None, hash=False)
     # Of the settings that may follow the backend, those that were written.
     insisted: tuple[str, ...] = field(default=(), compare=False)
+
+    def __post_init__(self) -> None:
+        """Defaults are left to the class, which makes a case a third of the size, pickled too."""
+        defaults = self._defaults()
+        own = {key: v for key, v in vars(self).items() if v is not defaults[key]}
+        object.__setattr__(self, "__dict__", own)
+
+    @classmethod
+    @cache
+    def _defaults(cls) -> dict[str, Any]:
+        return {each.name: each.default for each in dataclass_fields(cls)}
 
     # ---- What an operator supplies ----
 
@@ -287,11 +300,16 @@ class Case(ABC):
 
     def effective_settings(self) -> Fields:
         """The value of each setting that has one, and has an effect on this case."""
-        return self._sorted_settings(*map(vars(self).get, self.settings()))[0]
+        return self._sorted_settings(*self._setting_values()(self))[0]
 
     def changed_settings(self) -> Fields:
         """Those that are not at their default."""
-        return self._sorted_settings(*map(vars(self).get, self.settings()))[1]
+        return self._sorted_settings(*self._setting_values()(self))[1]
+
+    @classmethod
+    @cache
+    def _setting_values(cls) -> Callable[["Case"], tuple[Any, ...]]:
+        return attrgetter(*cls.settings())
 
     @classmethod
     @lru_cache(maxsize=4096, typed=True)
@@ -311,8 +329,7 @@ class Case(ABC):
         for name, tensor in self.tensors().items():
             parts = self.operands()[name].stated(tensor)
             chosen |= {f"{name}.{key}": value for key, value in parts.items()}
-        quant = vars(self.quant).items()
-        return chosen | {f"quant.{key}": v for key, v in quant if v != getattr(Quant, key)}
+        return chosen | {f"quant.{key}": value for key, value in self.quant.stated().items()}
 
     def make_id(self) -> str:
         shapes = f"{id_text(self.input.shape)}-to-{id_text(self.output.shape)}"
@@ -321,7 +338,7 @@ class Case(ABC):
 
 
 def _quant(fields: Fields) -> Quant:
-    quant = Quant(fields.get("quant.scale", 1.0), fields.get("quant.zero_point", 0))
+    quant = _shared_quant(fields.get("quant.scale", 1.0), fields.get("quant.zero_point", 0))
     dtype = fields["dtype"]
     if dtype.is_quantized and not dtype.range[0] <= quant.zero_point <= dtype.range[1]:
         problem = f"quant.zero_point {quant.zero_point} is outside the range of {dtype}"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,6 +23,8 @@ ShapeRule: TypeAlias = Callable[[Fields, Mapping[str, Tensor]], Shape]
 INPUT_KEYS = ("shape", "strides", "fill", "low", "high", "values", "file")
 OUTPUT_KEYS = ("shape", "strides", "values", "file")
 _LARGEST_SHARED_BATCH = 1 << 24
+# The cases of a sweep mostly have equal operands. Types count, as two operands' fills may be alike.
+_shared_tensor = lru_cache(maxsize=1024, typed=True)(Tensor)
 
 
 class Role(Enum):
@@ -71,7 +74,7 @@ class Operand:
             return Tensor(shape, strides, axes, dtype, values=Literal(data.tobytes(), given.file))
         fill = fields.get(f"{name}.fill", self.fill)
         low, high = fields.get(f"{name}.low"), fields.get(f"{name}.high")
-        return Tensor(shape, strides, axes, dtype, fill, low, high)
+        return _shared_tensor(shape, strides, axes, dtype, fill, low, high)
 
     def _stored(self, name: str, fields: Fields, tensor: Tensor, count: int) -> Array:
         batch, *item = tensor.shape

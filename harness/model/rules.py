@@ -108,3 +108,6 @@ class Quant:
 
     scale: float = 1.0
     zero_point: int = 0
+
+    def stated(self) -> dict[str, float]:
+        return {key: value for key, value in vars(self).items() if value != getattr(Quant, key)}

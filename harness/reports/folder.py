@@ -12,7 +12,7 @@ from .withdrawal import JUNIT_FILE, REPORT_FILE, SUMMARY_FILE
 
 def save_run(run: Run, folder: Path) -> None:
     rendered = _reproductions(run, folder) | _reports(run, folder)
-    write_atomically(rendered | {folder / RESULTS_FILE: run.to_json()})
+    write_atomically({**rendered, folder / RESULTS_FILE: run.json_pieces()})
 
 
 def save_reports(run: Run, folder: Path) -> None:

@@ -1,7 +1,7 @@
 """A run, as results.json holds it. Every report is a function of this alone."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -182,17 +182,23 @@ class Run:
             table.setdefault(result.backend, dict.fromkeys(columns, 0))[column(result)] += 1
         return table
 
-    def to_json(self) -> str:
+    def json_pieces(self) -> Iterator[str]:
         """One case or result a line, so that the file can be searched and compared."""
-        cases = ",\n".join(f"{dumps(key)}: {dumps(case)}" for key, case in self.cases.items())
-        results, pictures = (",\n".join(map(dumps, each)) for each in (self.results, self.pictures))
         long = {
-            "cases": f"{{\n{cases}\n}}",
-            "results": f"[\n{results}\n]",
-            "pictures": f"[\n{pictures}\n]",
+            "cases": ("{}", (f"{dumps(key)}: {dumps(case)}" for key, case in self.cases.items())),
+            "results": ("[]", map(dumps, self.results)),
+            "pictures": ("[]", map(dumps, self.pictures)),
         }
-        entries = (f'"{key}": {long.get(key) or dumps(item)}' for key, item in vars(self).items())
-        return "{\n" + ",\n".join(entries) + "\n}\n"
+        for place, (key, value) in enumerate(vars(self).items()):
+            yield f'{"," if place else "{"}\n"{key}": '
+            if key not in long:
+                yield dumps(value)
+                continue
+            brackets, lines = long[key]
+            yield brackets[0]
+            yield from (f"{',' if number else ''}\n{line}" for number, line in enumerate(lines))
+            yield f"\n{brackets[1]}"
+        yield "\n}\n"
 
     @classmethod
     def load(cls, place: Path) -> Self:

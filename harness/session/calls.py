@@ -75,7 +75,7 @@ class Answer(NamedTuple):
     seconds: float = 0.0
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class CheckTask:
     case: Case
     precision: Precision = EXACT

@@ -38,7 +38,7 @@ class StandIn:
         return self.pool.backend
 
 
-@dataclass
+@dataclass(slots=True)
 class Record:
     """All that is known of one case on one backend."""
 

@@ -19,6 +19,7 @@ from .session import Session
 _ROUNDS = (1, 3, 12, 32)
 _MOST_BYTES = 4 << 20
 _HANDY_SIZE = 600
+_MOST_CANDIDATES = 5000
 
 
 @dataclass(eq=False)
@@ -88,7 +89,7 @@ def _likeliest_first(records: list[Record]) -> Iterator[Record]:
         is_thin = extent.c == 1 or extent.h < 3 or extent.w % 4 == 0 or extent.w < 9
         return record.result.is_failure, is_thin, abs(record.case.output.size - _HANDY_SIZE)
 
-    handy = sorted(records, key=unhandiness)
+    handy = sorted(spread_of(records, _MOST_CANDIDATES), key=unhandiness)
     tight = sorted(
         handy, key=lambda record: max(map(_number, (record.result.limits or {}).values()))
     )

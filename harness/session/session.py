@@ -1,5 +1,6 @@
 """One run from start to end: every backend in turn, gathered into a Run."""
 
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,7 +15,7 @@ from ..casefile.loader import Suite
 from ..casefile.writer import case_fields
 from ..config.selector import named_words
 from ..gate.baseline import Baseline
-from ..model import Case
+from ..model import Case, Fields
 from ..processes.fleet import Fleet
 from ..processes.pool import Pool
 from ..results.blind_spots import blind_spots
@@ -29,6 +30,7 @@ T = TypeVar("T")
 
 # Literal data beyond this many values is saved as its digest.
 _SAVED_VALUES = 1024
+_NOT_DESCRIBED: Fields = {}
 _HELD_PICTURE_BYTES = 128 << 20
 _UNGUARDED = "guard pages did not apply to {}, which works on copies"
 
@@ -61,7 +63,7 @@ class Session:
         # Every case that has a result, as it ran.
         self.checked: Suite = {}
         # Each is filled in with its first result, while the workers are busy with the next.
-        self.run.cases = {case_id: {} for case_id in self.suite}
+        self.run.cases = dict.fromkeys(self.suite, _NOT_DESCRIBED)
         if self.run.seed:
             seed = self.run.seed
             self.suite = {key: case.but(seed=case.seed + seed) for key, case in self.suite.items()}
@@ -156,6 +158,8 @@ class Session:
         result = record.result
         self._describe(result.case, record.case)
         self.checked[result.case] = record.case
+        if result.limits:  # each came with its own copies of the keys
+            result.limits = {sys.intern(rule): limit for rule, limit in result.limits.items()}
         self.run.results.append(result)
         if record.evidence:
             layers = record.evidence.pictures

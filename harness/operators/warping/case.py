@@ -108,6 +108,7 @@ class Warping(ImageCase):
     mirrors_once: bool = False
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.border is Border.REFLECTION:
             object.__setattr__(self, "border", self.reflection)
 
