@@ -8,7 +8,7 @@ TORCHVISION_PYTHON ?=
 # For the run of `make runtimes`, such as -j 1.
 RUN_FLAGS ?=
 
-.PHONY: report test lint baseline floors runtimes gpu-test
+.PHONY: report test lint docs baseline floors runtimes gpu-test
 
 report: $(VENV)/.backends
 	$(BIN)/kernelgate run
@@ -21,6 +21,10 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	PYTHONPATH=.mypy $(BIN)/lint-imports --no-cache --no-logo
+
+# A broken link is a warning, and a warning fails the build.
+docs: $(VENV)/.dev
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/docs
 
 # Records this project's own baseline and conformance summary.
 baseline: $(VENV)/.backends

@@ -1,6 +1,7 @@
 """Measures the harness itself, each figure beside a yardstick from the same run.
 
 python benchmarks/harness.py [compare] [suite] [explore] [startup] [scale] [report]
+RELEASED=path/to/an/earlier/kernelgate python benchmarks/harness.py release
 """
 
 import json
@@ -122,6 +123,23 @@ def startup() -> None:
         print(f"  {name}: {best(*command, runs=5):.2f} s")
 
 
+def release() -> None:
+    """The same work on an earlier installation and on this one, with warm caches."""
+    Path("one.yaml").write_text("cases: [{input: {shape: 1x1x4x4}, scale: 2}]")
+    operators = ("resize", "resize_backward", "warp_perspective", "ibilinear")
+    core = ["builtin:core", *(word for op in operators for word in ("-k", f"/{op}-"))]
+    commands = [os.environ["RELEASED"]], KERNELGATE
+    for command in commands:
+        measured(*command, "run", "builtin:core", "-k", "threads/", "-b", "native")
+    for name, arguments, runs in (
+        ("one case on base.c", ["one.yaml", "-b", BASE], 7),
+        ("core on base.c", [*core, "-b", BASE], 2),
+        ("core on native and three libraries", core, 1),
+    ):
+        then, now = (best(*command, "run", *arguments, runs=runs) for command in commands)
+        print(f"  {name}: {then:.2f} s then, {now:.2f} s now ({now / then:.2f}x)", flush=True)
+
+
 def scale() -> None:
     """Time and memory of the largest bundled cases, and of ten times the work."""
     warp = "op: warp_perspective, layout: NCHW4, dtype: qint8, matrix: {fill: wild}, size: 11x12"
@@ -168,7 +186,9 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (compare, suite, explore, startup, scale, report)}
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        for name in sys.argv[1:] or parts:
+        chosen = sys.argv[1:] or [*parts]
+        parts["release"] = release
+        for name in chosen:
             print(f"{name}: {parts[name].__doc__}", flush=True)
             # In a process of its own, since a command inherits its parent's peak memory.
             with ProcessPoolExecutor(1, get_context("fork")) as process:

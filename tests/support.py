@@ -1,6 +1,7 @@
 """Helpers that the tests share."""
 
 import json
+import os
 import subprocess
 import sys
 import textwrap
@@ -13,6 +14,7 @@ ROOT = Path(__file__).parent.parent
 KERNELS = ROOT / "tests" / "kernels"
 BASE = KERNELS / "base.c"
 VECTORS = ROOT / "tests" / "vectors"
+ON_PATH = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 NO_SHRINK = "--shrink-seconds=0"
 
 # A Python kernel that is right, with a place for a fault after it has filled dst.

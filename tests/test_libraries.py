@@ -110,7 +110,7 @@ def test_a_script_fails_where_the_library_is_wrong(kg):
     ("entry", "fields", "words"),
     [
         ("opencv, options: {split_channels: false}", "op: warp_affine, mode: cubic", "error"),
-        ("onnxruntime, options: {transpose: false}", "mode: cubic, size: [3, 3]", "Fail"),
+        ("onnxruntime, options: {transpose: false}", "mode: cubic, size: [3, 3]", "Non-zero"),
     ],
 )
 def test_a_workaround_can_be_turned_off(kg, entry, fields, words):

@@ -119,8 +119,12 @@ def test_every_operand_is_guarded(kg, toy):
 def test_no_code_outside_the_operators_names_one():
     names = {*OPERATORS, *map(str.upper, OPERATORS), "matrix"}
     for path in (ROOT / "harness").rglob("*.py"):
-        # `reference` has had `matrix` among its parameters from the start.
-        if "operators" not in path.parts and path.name != "arrays.py":
+        # `reference` has had `matrix` among its parameters from the start. ONNX's nodes and the
+        # libraries' signatures are translated to operators, as by an adapter.
+        is_exempt = {"operators", "arrays.py", "models", "likes.py"} & {
+            *path.relative_to(ROOT).parts
+        }
+        if not is_exempt:
             nodes = list(ast.walk(ast.parse(path.read_text())))
             words = {node.value for node in nodes if isinstance(node, ast.Constant)}
             words |= {node.attr for node in nodes if isinstance(node, ast.Attribute)}

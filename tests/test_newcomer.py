@@ -1,25 +1,16 @@
-"""What a new user does first: init, the examples and the manual."""
+"""What a new user does first: init and the examples."""
 
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
-import sys
 import zipfile
-from pathlib import Path
 
 import pytest
 import yaml
-from PIL import Image
 
-from kernelgate.casefile.loader import load_suite
-from kernelgate.config.project import Config, read_model
-from support import BASE, ROOT
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-ON_PATH = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+from support import ON_PATH, ROOT
 
 
 def test_from_init_a_planted_bug_turns_the_gate_red_and_its_fix_green(kg):
@@ -131,31 +122,3 @@ def test_the_board_example_times_itself_and_says_it_was_unguarded(kg):
     )
     kg("bench", "x.yaml")
     assert kg.results()[0]["timing"]["clock"] == "kernel"
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_manual_runs(kg, page):
-    """A block that names a file in its first line is written there. `sh` blocks are run."""
-    shutil.copy(BASE, kg.path / "kernel.c")
-    Image.radial_gradient("L").convert("RGB").save(kg.path / "photo.png")
-    text = page.read_text()
-    for language, body in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
-        if named := re.match(r"(?:#|//) ([\w/.]+\.(?:yaml|py|c))\n", body):
-            kg.write(named[1], body)
-        if language == "yaml" and re.search("^backends:", body, re.MULTILINE):
-            read_model(kg.path / kg.write("checked.txt", body), Config)
-        elif language == "yaml" and re.search("^cases:", body, re.MULTILINE):
-            assert load_suite([kg.path / kg.write("checked.txt", body)])
-        elif language == "sh":
-            for line in body.splitlines():
-                status = int(match[1]) if (match := re.search(r"# exits (\d)", line)) else 0
-                done = subprocess.run(
-                    shlex.split(line, comments=True),
-                    cwd=kg.path,
-                    env=ON_PATH,
-                    capture_output=True,
-                    text=True,
-                )
-                assert done.returncode == status, line + done.stdout + done.stderr
-    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / target).exists()

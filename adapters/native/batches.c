@@ -11,6 +11,20 @@ typedef struct {
   const void *plan;
 } batch_job;
 
+/* A guess that is right where the input has no gaps, and the filter skips no rows. An input that
+ * fits the cache is better left to the processor. */
+static memory_span input_after(const resize_job *job, int64_t image, int64_t y) {
+  const image_stack *in = &job->in;
+  const tap_table *rows = &job->rows;
+  if (!outgrows_cache(in) || in->row_step != row_length(in) ||
+      tap_count(rows, y) * rows->outputs < rows->inputs)
+    return (memory_span){(uintptr_t)in->data, 0};
+  int64_t row_size = row_length(in) * element_size(in->dtype);
+  void *last_read = row_address(in, image, rows->index[rows->start[y + 1] - 1]);
+  return (memory_span){(uintptr_t)last_read + (uintptr_t)row_size,
+                       BATCH * row_size * rows->inputs / rows->outputs};
+}
+
 static void run_batches(const resize_job *job, const void *shared, float *scratch, int64_t begin,
                         int64_t end) {
   const batch_job *work = shared;
@@ -29,6 +43,7 @@ static void run_batches(const resize_job *job, const void *shared, float *scratc
       batch.result[i] = is_direct ? targets[i] : scratch + i * room;
       if (first + i + 1 < end && ++y == out->height) y = 0, image++;
     }
+    batch.upcoming = input_after(job, batch.image[BATCH - 1], batch.y[BATCH - 1]);
     work->compute(job, work->plan, &batch);
     for (int i = 0; i < BATCH && first + i < end && !is_direct; i++)
       if (streams) stream_bytes(targets[i], batch.result[i], (size_t)length * sizeof(float));

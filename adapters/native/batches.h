@@ -7,11 +7,18 @@
 
 enum { BATCH = 8 };
 
+/* An address is an integer here, since the span may pass the end of the input. */
+typedef struct {
+  uintptr_t start;
+  int64_t size;
+} memory_span;
+
 /* A short batch is filled up by repeating its last row.
  * A result of any dtype but float32 has room for a vector after its end. */
 typedef struct {
   int64_t image[BATCH], y[BATCH];
   float *result[BATCH], *scratch;
+  memory_span upcoming; /* what the next batch will read, to prefetch while this one computes */
 } row_batch;
 
 typedef void batch_function(const resize_job *job, const void *plan, const row_batch *batch);

@@ -45,9 +45,9 @@ void free_column_plan(column_plan *plan) {
 }
 
 void filter_columns(const column_plan *plan, const float *const sources[BATCH],
-                    float *const targets[BATCH], float *room) {
-  if (plan->windows) filter_by_windows(plan, sources, targets);
-  else filter_transposed(plan, sources, targets, room);
+                    float *const targets[BATCH], float *room, memory_span upcoming) {
+  if (plan->windows) filter_by_windows(plan, sources, targets, upcoming);
+  else filter_transposed(plan, sources, targets, room, upcoming);
 }
 
 #endif

@@ -33,15 +33,26 @@ static inline int64_t column_room(const column_plan *plan) { return (plan->ring_
 
 /* Sources and targets that are shorter than a vector need room for one. */
 void filter_columns(const column_plan *plan, const float *const sources[BATCH],
-                    float *const targets[BATCH], float *room);
+                    float *const targets[BATCH], float *room, memory_span upcoming);
+
+/* The bytes for each group. Any faster would stall on the misses that are already under way. */
+static inline int64_t prefetch_pace(const column_plan *plan, memory_span upcoming) {
+  return at_most(upcoming.size / plan->group_count, 8 * CACHE_LINE);
+}
+
+/* Prefetches a span, and moves it on by its size. */
+static inline void prefetch_next(memory_span *span) {
+  for (int64_t at = 0; at < span->size; at += CACHE_LINE) prefetch(span->start + (uintptr_t)at);
+  span->start += (uintptr_t)span->size;
+}
 
 /* The methods. Planning returns 0 when memory runs out, or when the steps would be too many. */
 int plan_windows(column_plan *plan, int64_t most_steps);
 void filter_by_windows(const column_plan *plan, const float *const sources[BATCH],
-                       float *const targets[BATCH]);
+                       float *const targets[BATCH], memory_span upcoming);
 int plan_transposed(column_plan *plan);
 void filter_transposed(const column_plan *plan, const float *const sources[BATCH],
-                       float *const targets[BATCH], float *room);
+                       float *const targets[BATCH], float *room, memory_span upcoming);
 
 #endif
 #endif

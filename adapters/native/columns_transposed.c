@@ -70,7 +70,7 @@ static AVX2 void load_last_slots(__m256 *ring, int64_t mask, const float *const 
 }
 
 AVX2 void filter_transposed(const column_plan *plan, const float *const sources[BATCH],
-                            float *const targets[BATCH], float *room) {
+                            float *const targets[BATCH], float *room, memory_span upcoming) {
   /* Local copies stay in registers, since no store can alias them. */
   const float *from[BATCH];
   memcpy(from, sources, sizeof from);
@@ -80,7 +80,9 @@ AVX2 void filter_transposed(const column_plan *plan, const float *const sources[
   ring[plan->ring_size] = _mm256_setzero_ps();
   const step *next = plan->slots;
   const column_group *end = plan->groups + plan->group_count;
+  upcoming.size = prefetch_pace(plan, upcoming);
   for (const column_group *each = plan->groups; each < end; each++) {
+    prefetch_next(&upcoming);
     for (int64_t needed = each->needed; filled < needed; filled += 4)
       if (filled <= last) load_slots(ring + (filled & mask), from, filled);
       else load_last_slots(ring, mask, sources, last);

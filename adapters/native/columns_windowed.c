@@ -73,13 +73,15 @@ int plan_windows(column_plan *plan, int64_t most_steps) {
 }
 
 AVX2 void filter_by_windows(const column_plan *plan, const float *const sources[BATCH],
-                            float *const targets[BATCH]) {
+                            float *const targets[BATCH], memory_span upcoming) {
   /* Local copies stay in registers, since no store can alias them. */
   const float *from[BATCH];
   memcpy(from, sources, sizeof from);
   const step *next = plan->windows;
   const column_group *end = plan->groups + plan->group_count;
+  upcoming.size = prefetch_pace(plan, upcoming);
   for (const column_group *each = plan->groups; each < end; each++) {
+    prefetch_next(&upcoming);
     __m256 sums[BATCH] = {0};
     for (const step *stop = next + each->step_count; next < stop; next++) {
       __m256i pick = _mm256_loadu_si256((const __m256i *)next->pick);

@@ -34,7 +34,9 @@ static void filter_batch(const resize_job *job, const passes *plan, workspace *w
     if (sources[i] == copy) load_row(copy, row, in->dtype, length);
     targets[i] = work->ring + ((work->end + i) & (plan->ring_rows - 1)) * plan->target_room;
   }
-  filter_columns(&plan->columns, sources, targets, work->column_room);
+  int64_t dense_size = in->row_step == length && outgrows_cache(&job->out) ? BATCH * step : 0;
+  memory_span upcoming = {(uintptr_t)image + (uintptr_t)((work->end + BATCH) * step), dense_size};
+  filter_columns(&plan->columns, sources, targets, work->column_room, upcoming);
   work->end += BATCH;
   if (work->first < work->end - plan->ring_rows) work->first = work->end - plan->ring_rows;
 }

@@ -85,8 +85,12 @@ static AVX2_INLINE void compute_pair(const resize_job *job, const group_list *li
   __m256 bottom_weight = _mm256_setr_m128(shares[0], shares[1]) * unit;
   __m256 top_weight = unit - bottom_weight;
   float *low = batch->result[first], *high = batch->result[first + 1];
-  int64_t size = list->size;
+  int64_t size = list->size, bytes_per_row = batch->upcoming.size / BATCH;
+  int64_t pace = at_most(2 * bytes_per_row / list->count, CACHE_LINE);
+  uintptr_t ahead = batch->upcoming.start + (uintptr_t)(first * bytes_per_row);
   for (const group *each = list->groups, *end = each + list->count; each < end; each++) {
+    prefetch(ahead);
+    ahead += (uintptr_t)pace;
     __m256 sum = top_weight * filter_group(each, tops);
     sum = _mm256_fmadd_ps(bottom_weight, filter_group(each, bottoms), sum);
     _mm256_storeu2_m128(high, low, sum);

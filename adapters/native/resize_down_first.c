@@ -30,7 +30,7 @@ static void compute_batch(const resize_job *job, const void *shared, const row_b
     }
   }
   float *ring = batch->scratch + BATCH * room;
-  filter_columns(&plan->columns, sources, batch->result, ring);
+  filter_columns(&plan->columns, sources, batch->result, ring, batch->upcoming);
 }
 
 int resize_down_first_avx2(const resize_job *job) {

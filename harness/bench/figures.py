@@ -1,4 +1,4 @@
-"""The figures that a benchmark reports. docs/benchmarks.md states each formula."""
+"""The figures that a benchmark reports. docs/how-to/bench.md states each formula."""
 
 import time
 from collections.abc import Sequence

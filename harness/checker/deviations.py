@@ -65,7 +65,7 @@ def _readings(case: Case, deviations: Sequence[Deviation]) -> Iterator[Case]:
     moved = changed
     for key, setting in case.settings().items():
         if setting.default_for and key not in named:
-            moved = moved.but(**{key: setting.default_for(vars(moved))})
+            moved = moved.but(**{key: setting.default_for(moved.setting_values())})
     if moved != changed:
         yield moved
 

@@ -14,6 +14,7 @@ from ..base import InputError, listed, printable, write_atomically
 from ..casefile.writer import yaml_text
 from ..gate.baseline import Baseline
 from ..gate.writing import baseline_text
+from ..operators import DEFAULT_OP
 from ..results.run import EXPLORE
 from . import options
 from .survey import KINDS, Survey, survey
@@ -47,9 +48,12 @@ def init_command(folder: Path, kind: str | None) -> None:
     install = f"      - run: pip install {' '.join(start.libraries)}\n" * bool(start.libraries)
     workflow = (_SCAFFOLD / "workflow.yml").read_text().replace(_LIBRARIES_MARK, install)
     source = _source()
+    own_config = folder / _CONFIG
+    config = own_config.read_text(errors="replace") if own_config.is_file() else start.config
+    examples = [name for name in start.files if f"kernelgate/{name}" in config]
     texts = {
         _CONFIG: start.config,
-        **{f"kernelgate/{name}": (_SCAFFOLD / name).read_text() for name in start.files},
+        **{f"kernelgate/{name}": (_SCAFFOLD / name).read_text() for name in examples},
         _WORKFLOW: workflow.replace(_SOURCE_MARK, source),
         _BASELINE: baseline_text(Baseline()),
         **_ignoring_reports(folder),
@@ -61,7 +65,7 @@ def init_command(folder: Path, kind: str | None) -> None:
         click.echo(printable(outcome))
     steps = [
         ("kernelgate run", "gives a first verdict"),
-        (f"edit {start.edit[0]}", start.edit[1]),
+        *[(f"edit {start.edit[0]}", start.edit[1])] * (len(examples) == len(start.files)),
         ("kernelgate run --update-baseline", f"records the results; commit {_BASELINE}"),
     ]
     click.echo("\nNext:\n" + "\n".join(f"  {step:<34}{why}" for step, why in steps))
@@ -107,7 +111,7 @@ def _for_python(found: Survey) -> _Start:
         libraries = ["opencv-python-headless"] * any("like" in each for each in backends.values())
         edit = _CONFIG, "to say with `supports` which cases your kernel takes"
         return _Start(_config(cases, backends), (), edit, libraries)
-    supports = {"op": "resize", "mode": "linear", "dtype": "uint8", "layout": "NHWC"}
+    supports = {"op": DEFAULT_OP, "mode": "linear", "dtype": "uint8", "layout": "NHWC"}
     config = _config(
         [*cases, _CASES], {"mine": {"use": "kernelgate/shim.py", "supports": supports}}
     )

@@ -1,4 +1,4 @@
-"""Reads a baseline file. docs/gate.md describes the formats; each line of 1 is also one of 2."""
+"""Reads a baseline file. Each line of format 1 is also one of 2. See docs/reference/files.md."""
 
 import json
 import re

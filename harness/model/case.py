@@ -298,17 +298,20 @@ class Case(ABC):
     def but(self, **changes: Any) -> Self:
         return replace(self, **changes)
 
+    def setting_values(self) -> Fields:
+        return {key: getattr(self, key) for key in self.settings()}
+
     def effective_settings(self) -> Fields:
         """The value of each setting that has one, and has an effect on this case."""
-        return self._sorted_settings(*self._setting_values()(self))[0]
+        return self._sorted_settings(*self._settings_getter()(self))[0]
 
     def changed_settings(self) -> Fields:
         """Those that are not at their default."""
-        return self._sorted_settings(*self._setting_values()(self))[1]
+        return self._sorted_settings(*self._settings_getter()(self))[1]
 
     @classmethod
     @cache
-    def _setting_values(cls) -> Callable[["Case"], tuple[Any, ...]]:
+    def _settings_getter(cls) -> Callable[["Case"], tuple[Any, ...]]:
         return attrgetter(*cls.settings())
 
     @classmethod

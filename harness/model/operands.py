@@ -74,7 +74,8 @@ class Operand:
             return Tensor(shape, strides, axes, dtype, values=Literal(data.tobytes(), given.file))
         fill = fields.get(f"{name}.fill", self.fill)
         low, high = fields.get(f"{name}.low"), fields.get(f"{name}.high")
-        return _shared_tensor(shape, strides, axes, dtype, fill, low, high)
+        make = _shared_tensor if low is high is None else Tensor  # a cache takes -0.0 for 0.0
+        return make(shape, strides, axes, dtype, fill, low, high)
 
     def _stored(self, name: str, fields: Fields, tensor: Tensor, count: int) -> Array:
         batch, *item = tensor.shape

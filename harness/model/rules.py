@@ -35,7 +35,7 @@ class Tolerance:
 
 @dataclass(frozen=True)
 class Precision:
-    """What a backend declares about its arithmetic. docs/tolerances.md says what each key costs."""
+    """What a backend declares about its arithmetic. docs/reference/tolerances.md has the costs."""
 
     extra_roundings: int = 0
     float32_arithmetic: bool = False

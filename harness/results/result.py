@@ -79,7 +79,7 @@ class Trespass(TypedDict):
 
 
 class Timing(TypedDict, total=False):
-    """docs/benchmarks.md has the formulas. What was not measured has a note, and no figures."""
+    """docs/how-to/bench.md has the formulas. What was not measured has a note, and no figures."""
 
     median_us: float | None
     p99_us: float | None

@@ -11,7 +11,7 @@ def items(*footprints):
 
 
 @pytest.mark.parametrize(
-    ("count", "sizes"), [(0, []), (50, [24, 24, 2]), (1600, [100] * 16), (3840, [192] * 20)]
+    ("count", "sizes"), [(0, []), (50, [24, 24, 2]), (1600, [100] * 16), (10240, [512] * 20)]
 )
 def test_batches_keep_the_order_and_grow_with_the_run(count, sizes):
     work = items(*range(count))

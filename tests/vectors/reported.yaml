@@ -1,5 +1,5 @@
 # Small inputs that broke real libraries, reduced from public bug reports or found beside them.
-# Each output is the right one. docs/backends.md gives the library versions.
+# Each output is the right one. docs/reference/backends.md gives the library versions.
 defaults: {op: resize}
 cases:
 # torch: a scale is dropped when the output happens to be twice the input

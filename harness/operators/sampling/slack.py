@@ -99,7 +99,7 @@ def arithmetic_slack(
     taps: Amount,
     passes: int = 2,
 ) -> Amount:
-    """The part of the slack that comes from rounding the sums. See docs/tolerances.md."""
+    """The part of the slack that comes from rounded sums. See docs/reference/tolerances.md."""
     sums = (taps + 32) * unit_roundoff(dtype, precision) * near.magnitude
     if dtype.is_integer and precision.weight_bits is not None:
         sums = sums * (near.spread > 0)  # whole numbers add up exactly
