@@ -69,8 +69,9 @@ def resize(src: Array, dst: Array, params: Params) -> Prepared:
     )
     image, via = image_tensor(src, params)
     call = call_text("F.interpolate", "x", **arguments)
-    takes_output = "cpu" in features and src.flags.c_contiguous and dst.flags.c_contiguous
-    in_place = _in_place(image, dst, params, arguments) if takes_output and not via else None
+    is_dense = src.flags.c_contiguous and dst.flags.c_contiguous and min(dst.strides) >= 0
+    takes_output = is_dense and not via and "cpu" in features
+    in_place = _in_place(image, dst, params, arguments) if takes_output else None
     run = in_place or partial(functional.interpolate, image, **arguments)
     return prepared(run, dst, params, via, call)
 

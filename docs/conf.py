@@ -8,3 +8,4 @@ myst_heading_anchors = 2
 # Docstrings put code between single backticks.
 default_role = "code"
 autodoc_member_order = "bysource"
+autodoc_typehints = "none"

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from math import inf
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -10,11 +11,17 @@ T = TypeVar("T")
 _SECONDS_BETWEEN_LINES = 10
 
 
-def show_progress(items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
-    return _bar(items, label, total) if sys.stderr.isatty() else _lines(items, label, total)
+def show_progress(
+    items: Iterable[T], label: str, total: int | None, deadline: float = inf
+) -> Iterator[T]:
+    return (_bar if sys.stderr.isatty() else _lines)(items, label, total, deadline)
 
 
-def _bar(items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
+def _until(deadline: float) -> str:
+    return f", at most {max(deadline - time.monotonic(), 0):.0f} s left" if deadline < inf else ""
+
+
+def _bar(items: Iterable[T], label: str, total: int | None, deadline: float) -> Iterator[T]:
     from rich.progress import (
         BarColumn,
         MofNCompleteColumn,
@@ -31,10 +38,10 @@ def _bar(items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
         task = progress.add_task(label, total=total)
         for item in items:
             yield item
-            progress.advance(task)
+            progress.update(task, advance=1, description=label + _until(deadline))
 
 
-def _lines(items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
+def _lines(items: Iterable[T], label: str, total: int | None, deadline: float) -> Iterator[T]:
     started = shown = time.monotonic()
     for done, item in enumerate(items, 1):
         yield item
@@ -45,4 +52,4 @@ def _lines(items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
             text = f"{label}: {share} after {now - started:.1f} s"
             if total and done < total:
                 text += f", about {(now - started) * (total - done) / done:.0f} s left"
-            print(text, file=sys.stderr, flush=True)
+            print(text + _until(deadline), file=sys.stderr, flush=True)

@@ -78,7 +78,8 @@ class ExploringSession(Session):
         kept: list[Record] = []
         ran = failures = 0
         with closing(rounds.records()) as stream:
-            for record in self.progress(stream, f"{name}: exploring", self.plan.budget):
+            shown = self.progress(stream, f"{name}: exploring", self.plan.budget, rounds.deadline)
+            for record in shown:
                 result = record.result
                 ran += result.ran
                 if not self._is_worth_keeping(record, len(kept)):

@@ -29,7 +29,7 @@ _ENOUGH, _MORE_PER_FORM, _FEW_DISCOVERIES = 2700, 60, 6
 # Rounds grow, so that a slow backend shows itself early and feedback has something to work on.
 _FIRST_ROUNDS, _LATER_ROUNDS = (48, 250, 400, 500), 600
 _SLUGGISH_ROUND, _PILOT_CASES, _PILOT_WORK = 120, 24, 30_000
-_BATCH, _VERY_LONG = 60, 8192
+_BATCH, _VERY_LONG = 100, 8192
 
 _Checked = tuple[Candidate, Record]
 
@@ -52,7 +52,7 @@ class Rounds:
         self._is_default = not plan.budget and not plan.seconds
         self._budget = DEFAULT_BUDGET if self._is_default else plan.budget
         seconds = _DEFAULT_SECONDS if self._is_default else plan.seconds
-        self._end = time.monotonic() + (seconds or inf)
+        self.deadline = time.monotonic() + (seconds or inf)
         self._speed = Speed(examiner.pool.timeout)
         self._given = 0
 
@@ -81,7 +81,7 @@ class Rounds:
                 waiting_since = time.monotonic()
                 drawn = upcoming.result()
                 if not done:  # the sanitized build is not on the clock
-                    self._end += time.monotonic() - waiting_since
+                    self.deadline += time.monotonic() - waiting_since
                 search.note_results(answered)
                 self._speed.update()
                 if is_last or self._is_late:
@@ -114,7 +114,7 @@ class Rounds:
 
     @property
     def _is_late(self) -> bool:
-        return time.monotonic() > self._end
+        return time.monotonic() > self.deadline
 
     def _ends_at(self, count: int) -> bool:
         found = self._search.discoveries

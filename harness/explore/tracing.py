@@ -43,7 +43,7 @@ class Tracer:
             return {}
         traces = {}
         tasks = {key: TraceTask(case, self.scripts) for key, case in cases.items()}
-        for key, done in self.pool.map(tasks, partial(batches, least=96)):
+        for key, done in self.pool.map(tasks, partial(batches, least=160)):
             if is_needless():
                 break
             if not isinstance(done.answer, Ending):

@@ -10,6 +10,7 @@ import numpy as np
 from .dtypes import Array
 
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
+_EVERY_OTHER = np.uint64(0x0000FFFF0000FFFF)
 _MIX = (
     (np.uint64(30), np.uint64(0xBF58476D1CE4E5B9)),
     (np.uint64(27), np.uint64(0x94D049BB133111EB)),
@@ -41,6 +42,9 @@ class Stream:
 
     def normal(self, count: int) -> Array:
         """Mean 0 and variance 1, as a sum of twelve uniforms: log and cos differ by machine."""
-        parts = self.bits(3 * count).astype("<u8").view("<u2").reshape(count, 12)
-        values: Array = (parts.sum(axis=1, dtype=np.int64) + 6) / 65536 - 6
+        words = self.bits(3 * count)
+        # Each word is four uniforms of 16 bits. They are added in pairs, side by side.
+        pairs = (words & _EVERY_OTHER) + (words >> np.uint64(16) & _EVERY_OTHER)
+        halves = (pairs[0::3] + pairs[1::3] + pairs[2::3]).view(np.uint32)
+        values: Array = (halves[0::2] + halves[1::2] + 6) / 65536 - 6
         return values

@@ -15,7 +15,7 @@ from ..results.result import Failure, Result
 from ..results.run import Run, column
 
 FACETS = ("op", "mode", "dtype", "layout", "strides")
-NEGATIVE = "negative"
+NEGATIVE, _REORDERED, _ZERO = "negative", "negative outside the image", "zero"
 _MOST_PAIRS = 200
 # A later release may save a layout that is not among these.
 _LAYOUTS = {str(layout): layout for layout in Layout}
@@ -33,19 +33,22 @@ def facets_of(fields: Fields) -> tuple[str, ...]:
 
 
 def _stride_class(fields: Fields) -> str:
-    """The class `any` is told apart, since many libraries take a zero but no negative stride."""
-    layout, classes, steps = _LAYOUTS.get(fields.get("layout", "")), [], []
+    """The class `any` is told apart. Many libraries take a zero but no negative stride, and a
+    loop over the images takes those in any order."""
+    layout, classes, signs = _LAYOUTS.get(fields.get("layout", "")), [], set()
     for name, own_axes in OPERAND_AXES.get(fields.get("op", ""), {}).items():
-        if "strides" in (tensor := fields.get(name, {})):
-            shape, strides = tuple(tensor["shape"]), tuple(tensor["strides"])
-            classes.append(
-                classify(shape, strides, layout.axes if layout and not own_axes else None)
-            )
-            steps += [stride for length, stride in zip(shape, strides, strict=True) if length > 1]
-    if (least := min(steps, default=1)) <= 0:
-        return NEGATIVE if least else "zero"
+        if "strides" not in (tensor := fields.get(name, {})):
+            continue
+        shape, strides = tuple(tensor["shape"]), tuple(tensor["strides"])
+        axes = layout.axes if layout and not own_axes else None
+        classes.append(classify(shape, strides, axes))
+        first_inner = len(axes) - len(axes.lstrip("nc")) if axes else len(shape)
+        for axis, (length, stride) in enumerate(zip(shape, strides, strict=True)):
+            if length > 1 and stride <= 0:
+                signs.add(_ZERO if not stride else NEGATIVE if axis >= first_inner else _REORDERED)
     general = most_general(classes)
-    return str(StrideClass.POSITIVE if general is StrideClass.ANY else general)
+    plain = str(StrideClass.POSITIVE if general is StrideClass.ANY else general)
+    return next((sign for sign in (NEGATIVE, _REORDERED, _ZERO) if sign in signs), plain)
 
 
 def support_matrix(

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from math import inf
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -36,10 +37,13 @@ _UNGUARDED = "guard pages did not apply to {}, which works on copies"
 
 
 class Progress(Protocol):
-    def __call__(self, items: Iterable[T], label: str, total: int | None) -> Iterator[T]: ...
+    def __call__(
+        self, items: Iterable[T], label: str, total: int | None, deadline: float = inf
+    ) -> Iterator[T]:
+        """Work without a total may have a deadline, by the monotonic clock."""
 
 
-def silent(items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
+def silent(items: Iterable[T], label: str, total: int | None, deadline: float = inf) -> Iterator[T]:
     return iter(items)
 
 

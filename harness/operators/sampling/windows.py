@@ -62,7 +62,11 @@ def extremes(
 ) -> tuple[Array, Array]:
     lines = [_line(w, part.start, part.stop) for w, part in zip(windows, region[3:], strict=True)]
     source = read(crop(planes[region[:3]], [line.pixels for line in lines]))
-    both = np.stack([-source, source])
-    for axis in reversed(range(-len(lines), 0)):
+    both = np.empty((2, *source.shape), np.float64 if planes.itemsize > 4 else np.float32)
+    both[1] = source  # float32 holds every narrower type exactly
+    np.negative(both[1], out=both[0])
+    # The axis that shrinks most goes first, and leaves the least for the others.
+    for axis in sorted(range(-len(lines), 0), key=lambda a: lines[a].first.size / source.shape[a]):
         both = lines[axis].maxima(both, axis)
-    return -both[0], both[1]
+    negated, highest = both.astype(np.float64, copy=False)
+    return -negated, highest
