@@ -21,7 +21,7 @@ _STATUSES = [*(status for status in Status if status not in INCONCLUSIVE), RULED
 
 def read_baseline(path: Path) -> Baseline:
     try:
-        text = path.read_bytes().decode("utf-8-sig", errors="surrogateescape")
+        text = path.read_text("utf-8-sig", errors="surrogateescape")
     except FileNotFoundError:
         raise InputError(f"{path}: no such baseline; --update-baseline creates it") from None
     except OSError as error:
