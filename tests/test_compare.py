@@ -46,11 +46,12 @@ def test_an_unclear_anchor_gets_the_choices(words, problem):
 def test_the_matching_call_must_match_on_every_picture_of_a_folder(kg, visit):
     (kg.path / "set/more").mkdir(parents=True)
     kg.write("set/labels.txt", "not a picture")
+    kg.write("set/.cache/thumbnail.png", "hidden, and not a picture")
     Image.new("RGB", (50, 40), "teal").save(kg.path / "set/flat.png")
     noise = np.random.default_rng(0).integers(0, 256, (45, 60, 3), np.uint8)
     Image.fromarray(noise).save(kg.path / "set/more/noise.png")
     compare = ("--size", 17, 23, "-b", "opencv", "-b", "onnxruntime", "--to", "pillow:bilinear")
-    assert "cannot tell some calls" in kg("compare", "set/flat.png", *compare)
+    assert "Several calls of one backend match" in kg("compare", "set/flat.png", *compare)
     answer = json.loads(kg("compare", "set", *compare, "--json", "--out", "out"))
     assert "BILINEAR" in answer["anchor"]["call"]
     match, nearest = answer["ranking"]
@@ -64,6 +65,21 @@ def test_the_matching_call_must_match_on_every_picture_of_a_folder(kg, visit):
     widths = page.locator("img").evaluate_all("images => images.map(each => each.naturalWidth)")
     assert widths == [23] * 6
     assert page.evaluate("document.documentElement.scrollWidth") <= 400
+
+
+def test_a_flat_float_picture_does_not_spoil_a_match(kg):
+    np.save(kg.path / "flat.npy", np.full((40, 50), 0.7, np.float32))
+    text = kg("compare", "flat.npy", "--size", 17, 23, "--to", "pillow:bilinear", "-b", "native")
+    assert "native matches" in text
+
+
+def test_a_setting_that_breaks_and_a_clash_of_names_are_told(kg):
+    Image.new("L", (9, 7)).save(kg.path / "p.png")
+    kernel = kg.python_kernel("assert params.mode != 'cubic'")
+    start = ("compare", "p.png", "--size", 3, 3, "-b", kernel, "--to")
+    assert "kernel broke on cubic: AssertionError" in kg(*start, "pillow:nearest")
+    twin = kg.python_kernel(name="old/kernel.py")
+    assert "two backends are named kernel" in kg(*start, f"{twin}:nearest", status=2)
 
 
 def test_compare_names_what_it_cannot_use(kg):

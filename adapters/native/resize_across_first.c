@@ -38,7 +38,7 @@ static void filter_batch(const resize_job *job, const passes *plan, workspace *w
   memory_span upcoming = {(uintptr_t)image + (uintptr_t)((work->end + BATCH) * step), dense_size};
   filter_columns(&plan->columns, sources, targets, work->column_room, upcoming);
   work->end += BATCH;
-  if (work->first < work->end - plan->ring_rows) work->first = work->end - plan->ring_rows;
+  work->first = at_least(work->first, work->end - plan->ring_rows);
 }
 
 /* Whether the ring holds all the rows of an output. */

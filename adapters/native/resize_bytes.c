@@ -40,7 +40,7 @@ static int is_signed(const resize_job *job) { return stored_dtype(job->in.dtype)
 static int plan_group(const resize_job *job, int64_t at, int64_t size, group *made) {
   int64_t lanes = job->in.lanes, x = at / lanes, lane = at % lanes;
   int64_t start = taps_of(&job->columns, x).index[0] * lanes, last = row_length(&job->in) - WINDOW;
-  *made = (group){.source = start < last ? start : last};
+  *made = (group){.source = at_most(start, last)};
   for (int i = 0; i < size && x < job->out.width; i++) {
     two_taps taps = taps_of(&job->columns, x);
     int share = (int)(taps.share * WEIGHT_ONE + 0.5);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* Samples come in order, so a pixel that is already there is among the last two. */
+/* Only the last two taps are searched, which finds every repeat when the samples ascend. */
 static tap *append(tap *first, tap *end, tap next, int merges) {
   for (tap *earlier = end - first > 2 ? end - 2 : first; merges && earlier < end; earlier++)
     if (earlier->offset == next.offset) {

@@ -43,7 +43,8 @@ static inline double roi_value(const kg_tensor *rois, int64_t box, int column) {
 int plan_bins(bin_table *table, const roi_job *job, int64_t box, int axis, int64_t step);
 void free_bins(bin_table *table);
 
-/* The tuned path. Returns 1 once it has filled the output, and 0 if the job is not its kind. */
+/* The tuned path. Returns 1 once it has filled the output, and 0 if the job is not its kind or
+ * memory ran out. */
 int roi_align_channels_avx2(const roi_job *job);
 
 #endif

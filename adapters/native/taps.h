@@ -24,11 +24,4 @@ static inline int64_t tap_count(const tap_table *table, int64_t i) {
   return table->start[i + 1] - table->start[i];
 }
 
-static inline int64_t most_taps(const tap_table *table) {
-  int64_t most = 0;
-  for (int64_t i = 0; i < table->outputs; i++)
-    if (tap_count(table, i) > most) most = tap_count(table, i);
-  return most;
-}
-
 #endif

@@ -61,14 +61,13 @@ static AVX2_INLINE __m256i blend_pixels(const pixel_taps *taps, const char *top,
 static AVX2_INLINE int blend_as(int dtype, int lanes, char *target, int64_t width,
                                 const pixel_taps *taps, const char *image, int64_t row_step) {
   /* Room for a store of a whole half, of which only `lanes` words count. */
-  char row[TILE_WIDTH * MOST_LANES + sizeof(__m128i)], close[sizeof(__m128i)] = {0};
-  for (int i = 0; i < 4 * lanes; i++) close[i] = (char)(i / lanes * 4 + i % lanes);
+  char row[TILE_WIDTH * MOST_LANES + sizeof(__m128i)];
   __m256 any_nan = _mm256_setzero_ps();
   for (int64_t x = 0; x < width; x += VECTOR, taps++) {
     __m256 weights = taps->top[0] + taps->top[1] + taps->border;
     any_nan = _mm256_or_ps(any_nan, _mm256_cmp_ps(weights, weights, _CMP_UNORD_Q));
     __m256i pixels = blend_pixels(taps, image, image + row_step, lanes, dtype);
-    pixels = _mm256_shuffle_epi8(pixels, in_both_halves(close));
+    pixels = _mm256_shuffle_epi8(pixels, closing_picks(lanes));
     _mm_storeu_si128((__m128i *)(row + x * lanes), _mm256_castsi256_si128(pixels));
     _mm_storeu_si128((__m128i *)(row + (x + 4) * lanes), _mm256_extracti128_si256(pixels, 1));
   }

@@ -70,13 +70,10 @@ static AVX2_INLINE __m256i blend_pixels(int lanes, const char *image, int64_t ro
 }
 
 static AVX2_INLINE void store_pixels(int lanes, char *target, __m256i pixels) {
-  char close[sizeof(__m128i)] = {0};
-#pragma GCC unroll 16
-  for (int i = 0; i < 4 * lanes; i++) close[i] = (char)(i / lanes * 4 + i % lanes);
   __m256i words = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
   __m256i is_high = _mm256_cmpgt_epi32(words, _mm256_set1_epi32(lanes - 1));
   words = _mm256_add_epi32(words, is_high & _mm256_set1_epi32(4 - lanes));
-  pixels = _mm256_permutevar8x32_epi32(_mm256_shuffle_epi8(pixels, in_both_halves(close)), words);
+  pixels = _mm256_permutevar8x32_epi32(_mm256_shuffle_epi8(pixels, closing_picks(lanes)), words);
   __m128i low = _mm256_castsi256_si128(pixels);
   if (lanes == 4) _mm256_storeu_si256((__m256i *)target, pixels);
   else if (lanes == 1) _mm_storel_epi64((__m128i *)target, low);

@@ -1,5 +1,6 @@
 /* Linear warp in float, a tile at a time. Float32 planes and dense bytes have loops of their own.
- * Other pixels of a few lanes pass through a row of floats. */
+ * Other pixels of a few lanes pass through a row of floats. Interior uint8 pixels go to
+ * warp_interior.c first. */
 #include "warp_linear.h"
 
 #include "rows.h"

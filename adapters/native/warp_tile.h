@@ -27,6 +27,14 @@ static AVX2_INLINE __m256 sum_of_pairs(const pixel_taps *taps, const __m256 pair
          _mm256_shuffle_ps(pairs[0], pairs[1], _MM_SHUFFLE(3, 1, 3, 1)) + taps->border;
 }
 
+/* The shuffle that closes up four pixels of so many bytes, each in a word, in each half. */
+static AVX2_INLINE __m256i closing_picks(int lanes) {
+  char picks[sizeof(__m128i)] = {0};
+#pragma GCC unroll 16
+  for (int i = 0; i < 4 * lanes; i++) picks[i] = (char)(i / lanes * 4 + i % lanes);
+  return in_both_halves(picks);
+}
+
 typedef struct {
   int64_t item, top, left, height, width;
   warp_matrix matrix;

@@ -90,4 +90,4 @@ def _read_npy(path: Path, max_bytes: int) -> Array:
 
 def _check_size(max_bytes: int, size: int) -> None:
     if size > max_bytes:
-        raise Refusal(f"holds {size:,} bytes, over the limit of {max_bytes:,}; see --max-bytes")
+        raise Refusal(f"holds {size:,} bytes, over the limit of {max_bytes:,}; see run --max-bytes")

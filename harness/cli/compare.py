@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from ..base import counted, ensure_writable, printable, write_atomically
+from ..base import InputError, counted, ensure_writable, printable, write_atomically
 from ..model import id_text
 from ..probes.agreement import Gap, Study
 from ..probes.calls import Call
@@ -75,6 +75,8 @@ def compare_command(
                 fleet_options["backends"] = [to[0]]
                 own = stack.enter_context(fleet_of(**fleet_options))
                 pools.append(own.only())
+                if (name := pools[-1].backend.name) in names.values():
+                    raise InputError(f"two backends are named {name}; name one with -b NAME=PATH")
             to = names.get(to[0], pools[-1].backend.name), to[1]
         study = Study([Examiner(pool) for pool in pools], size, to)
         study.refusals |= fleet.missing
@@ -102,6 +104,8 @@ def _heading(study: Study) -> Iterator[_Line]:
         yield f"{ignored} cv2.imread applies it.", ""
     for name, reason in study.refusals.items():
         yield f"{name} is left out: {reason}", ""
+    for name, reason in study.broken.items():
+        yield f"{name} broke on {reason}", "yellow"
     yield "", ""
 
 
@@ -120,7 +124,10 @@ def _ranking(study: Study, anchor: Call) -> Iterator[_Line]:
         yield f"{number}. {call.backend} {verdict} {gap}", "bold green" if gap.agrees else "bold"
         yield from described(call)
     if len({call.backend for call, _ in ranked}) < len(ranked):
-        yield "These pictures cannot tell some calls of one backend apart; add a busier one.", ""
+        yield (
+            "Several calls of one backend match; try a busier picture or a smaller size.",
+            "",
+        )
 
 
 def _groups(study: Study) -> Iterator[_Line]:
@@ -153,6 +160,7 @@ def _as_json(study: Study) -> dict[str, Any]:
         "pictures": [vars(each) | {"path": str(each.path)} for each in study.pictures],
         "size": study.size,
         "left_out": study.refusals,
+        "broken": study.broken,
     }
     if study.anchor:
         ranking = [entry(call, gap) for call, gap in study.ranking()]

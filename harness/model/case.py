@@ -288,7 +288,7 @@ class Case(ABC):
         """Raise FieldError if the case cannot run. The size goes first, as the rest allocates."""
         if self.footprint > max_bytes:
             needs = f"the case needs {self.footprint:,} bytes with its stride gaps"
-            limit = f"the limit of {max_bytes:,}; --max-bytes raises it"
+            limit = f"the limit of {max_bytes:,}; run --max-bytes raises it"
             raise FieldError("input.shape", f"{needs}, over {limit}")
         for name, tensor in self.tensors(Role.INPUT).items():
             tensor.check_as_input(name)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..base import InputError
 from ..casefile.images import is_stored_turned
-from ..model import Array, Case, Mode
+from ..model import Array, Case, DType, Mode
 from ..results.result import Result, Status
 from ..session.calls import Produced
 from ..session.examiner import Examiner
@@ -62,6 +62,14 @@ def difference(a: Array, b: Array) -> Array:
     return np.where(is_same, 0, np.where(np.isnan(apart), np.inf, apart))
 
 
+def _allowed_difference(pixels: Array, dtype: DType) -> float:
+    if dtype.is_integer:
+        return 1.0
+    finite = pixels[np.isfinite(pixels)].astype(np.float64)
+    span, peak = (np.ptp(finite), np.abs(finite).max()) if finite.size else (0.0, 0.0)
+    return float(max(1e-3 * span, 1e-5 * peak, 4 * dtype.rounding_error(peak)))
+
+
 class Study:
     """Takes one picture at a time, so that a large folder needs no more memory than one."""
 
@@ -79,6 +87,8 @@ class Study:
         self.remarks: dict[Call, str] = {}
         # Why a backend has no call left.
         self.refusals: dict[str, str] = {}
+        # The first call of each backend that crashed, hung or raised an error, and how.
+        self.broken: dict[str, str] = {}
         self._gaps: dict[frozenset[Call], list[Gap]] = {}
 
     def add(self, path: Path) -> None:
@@ -89,9 +99,7 @@ class Study:
         outputs, refused = self._produce(cases, self.calls or everything)
         self.pictures.append(Picture(path, first.dtype, pixels.shape, is_stored_turned(path)))
         self._keep_calls(list(outputs), refused, path)
-        finite = pixels[np.isfinite(pixels)]
-        span = float(np.ptp(finite.astype(np.float64))) if finite.size else 0.0
-        allowed = 1.0 if first.dtype.is_integer else 1e-3 * span
+        allowed = _allowed_difference(pixels, first.dtype)
         disputed: set[Call] = set()
         for a, b in self._pairs():
             apart = difference(outputs[a], outputs[b])
@@ -124,6 +132,8 @@ class Study:
         for call, result in refused.items():
             if call.backend not in active or call == self.anchor:
                 self.refusals.setdefault(call.backend, f"{result.reason}, for {path}")
+            elif result.is_failure:
+                self.broken.setdefault(call.backend, f"{call.setting}: {result.reason}")
         if self._to and self._to[0] in self.refusals:
             raise InputError(f"--to has no output from {self._to[0]}: {self.refusals[self._to[0]]}")
         if not active - {self._to[0] if self._to else None}:
@@ -175,4 +185,6 @@ def _remark(examiner: Examiner, case: Case) -> str:
     [result] = examiner.try_alone([examiner.task(case)])
     if result.status == Status.PASS:
         return _TIES if case.mode is Mode.NEAREST else "right, by the reference"
+    if not result.ran:
+        return f"not judged: {result.reason}"
     return f"{_WRONG}{result.reason if result.fails_gate else result.verdict_reason}"

@@ -86,12 +86,15 @@ class Identifier:
         answer["bit_exact"] = own.is_bit_exact
         return Identity(request, answer, model, arithmetic)
 
-    def _arithmetic(self, request: Fields, model: Model) -> Iterator[tuple[DType, Measured]]:
+    def _as_asked(self, request: Fields, dtype: DType) -> list[Fields]:
         asked = {key: request[key] for key in ("op", "mode", *CONVENTIONS) if key in request}
+        return self.prober.accepted(asked, [dtype])
+
+    def _arithmetic(self, request: Fields, model: Model) -> Iterator[tuple[DType, Measured]]:
         # A kernel that ignores the mode is measured in full under the one that it computes.
         is_own_mode = model.settings["mode"] == request["mode"]
         for dtype in SAMPLE_DTYPES if is_own_mode else [request["dtype"]]:
-            if requests := self.prober.accepted(asked, [dtype]):
+            if requests := self._as_asked(request, dtype):
                 measured = measure(arithmetic_probes(self.prober, requests), model)
                 yield from [(dtype, measured)] if measured else ()
 
@@ -108,8 +111,7 @@ class Identifier:
             return precision.rounding
         if precision.extra_roundings or precision.between_passes:
             return "unknown"
-        asked = {key: request[key] for key in ("op", "mode", *CONVENTIONS) if key in request}
-        seen = self.prober.probes(self.prober.accepted(asked, [dtype])[0], _TIES)
+        seen = self.prober.probes(self._as_asked(request, dtype)[0], _TIES)
         rules = (Rounding.HALF_UP, Rounding.HALF_EVEN, Rounding.HALF_AWAY)
         fits = [Fit.of(each, model) for each in seen]
         fitting = [r for r in rules if all(f.holds(replace(precision, rounding=r)) for f in fits)]

@@ -20,16 +20,19 @@ def picture_files(places: Sequence[Path]) -> list[Path]:
     """A folder stands for the pictures in it, at any depth."""
     files = []
     for place in places:
-        inside = sorted(filter(_is_picture, place.rglob("*"))) if place.is_dir() else [place]
+        inside = _pictures_in(place) if place.is_dir() else [place]
         if not inside:
             raise InputError(f"{place} holds no file that ends in any of {_SUFFIXES}")
         files += inside
     return list(dict.fromkeys(files))
 
 
-def _is_picture(path: Path) -> bool:
-    is_hidden = path.name.startswith(".")  # macOS leaves a ._NAME beside each file
-    return path.suffix.lower() in _SUFFIXES.split() and path.is_file() and not is_hidden
+def _pictures_in(folder: Path) -> list[Path]:
+    def is_picture(path: Path) -> bool:
+        is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+        return path.suffix.lower() in _SUFFIXES.split() and path.is_file() and not is_hidden
+
+    return sorted(filter(is_picture, folder.rglob("*")))
 
 
 def read_pixels(path: Path) -> Array:

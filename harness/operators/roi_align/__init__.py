@@ -10,7 +10,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ...base import FieldError
-from ...base import counted as counted
 from ...model import (
     SPACE,
     Array,
@@ -32,8 +31,6 @@ from ...model import (
     input_operand,
     output_operand,
 )
-from ...model import extent_of as extent_of
-from ...model import shape_of as shape_of
 from ...model.tiling import TILE_ELEMENTS, areas, plane_groups
 from ..sampling.axis import Coordinates
 from ..sampling.image import ImageCase
