@@ -24,7 +24,7 @@ def extreme(drawer: Drawer, recipe: Recipe, strain: Strain) -> Recipe:
     plain = with_planes(lengths, replace(recipe, positions={}), lambda: channels, lambda: 1)
     if "d" in plain.space:
         plain = with_lengths(plain, "d", *random.choices((1, 2, 3), k=2))
-    if recipe.holds_positions and random.random() < 0.5:
+    if recipe.holds_positions and strain is not _many_planes and random.random() < 0.5:
         strain = _vast_source
     return strain(drawer, plain)
 
@@ -105,7 +105,8 @@ def _deployed(drawer: Drawer, recipe: Recipe) -> Recipe:
 def _many_planes(drawer: Drawer, recipe: Recipe) -> Recipe:
     lengths, axis = drawer.lengths, drawer.random.choice("wwh")
     small = with_axis(lengths, _thin(drawer, recipe, axis), axis, lengths.small, lengths.ratio())
-    if drawer.random.random() < 0.7:
+    # Where each item has positions of its own, a large batch strains an index too.
+    if drawer.random.random() < (0.4 if recipe.holds_positions else 0.7):
         return with_planes(lengths, small, lengths.long, lambda: 1)
     return with_planes(lengths, small, lengths.tiny, lengths.long)
 
