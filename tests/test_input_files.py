@@ -226,3 +226,12 @@ def test_no_values_are_refused_like_an_empty_file(kg):
 def test_compare_resizes_a_deep_picture_at_its_depth(kg):
     cv2.imwrite(str(kg.path / "a.ppm"), RGB)
     assert "uint16 5x7x3 to 3x4" in kg("compare", "a.ppm", "--size", 3, 4, "-b", "pillow")
+
+
+def test_two_files_with_the_same_data_keep_their_own_names(kg):
+    for name in ("a", "b"):
+        np.save(kg.path / f"{name}.npy", np.ones((40, 40), np.float32))
+    cases = (f"{{name: {name}, input: {{file: {name}.npy}}, size: 2x2}}" for name in "ab")
+    kg.write("x.yaml", f"cases: [{', '.join(cases)}]")
+    kg("run", "x.yaml", "-b", kg.python_kernel())
+    assert [case["input"]["file"] for case in kg.saved()["cases"].values()] == ["a.npy", "b.npy"]

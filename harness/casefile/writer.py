@@ -20,7 +20,10 @@ def case_fields(
     nested |= case.effective_settings() if defaults else {}
     nested |= case.changed_settings()
     for name, tensor in case.tensors().items():
-        if written := _operand_fields(type(case), name, tensor, defaults, most_values):
+        # Equal tensors may still differ in a file's name or in the sign of a zero.
+        is_plain = tensor.values is None and tensor.low is None and tensor.high is None
+        describe = _shared_operand_fields if is_plain else _operand_fields
+        if written := describe(type(case), name, tensor, defaults, most_values):
             nested[name] = written
     if quant := case.quant.stated():
         nested["quant"] = quant
@@ -32,11 +35,9 @@ def case_fields(
     return nested
 
 
-@lru_cache(maxsize=256)
 def _operand_fields(
     operator: type[Case], name: str, tensor: Tensor, defaults: bool, most_values: int | None
 ) -> dict[str, Any]:
-    """Many cases share one of these, so it must not be changed."""
     operand = operator.operands()[name]
     written: dict[str, Any] = {"shape": tensor.shape} if "shape" in operand.keys else {}
     if defaults and tensor.fill:
@@ -47,6 +48,10 @@ def _operand_fields(
             return written | {"values": literal_numbers(tensor)}
         return written | ({"file": values.file} if values.file else {"digest": values.digest})
     return written
+
+
+# Many cases share one of these mappings, so it must not be changed.
+_shared_operand_fields = lru_cache(maxsize=256)(_operand_fields)
 
 
 def literal_numbers(tensor: Tensor) -> list[int | float | str]:

@@ -63,11 +63,10 @@ def init_command(folder: Path, kind: str | None) -> None:
     for path in (folder / name for name in texts):
         outcome = f"wrote {path}" if path in fresh else f"kept  {path}, which already exists"
         click.echo(printable(outcome))
-    steps = [
-        ("kernelgate run", "gives a first verdict"),
-        *[(f"edit {start.edit[0]}", start.edit[1])] * (len(examples) == len(start.files)),
-        ("kernelgate run --update-baseline", f"records the results; commit {_BASELINE}"),
-    ]
+    steps = [("kernelgate run", "gives a first verdict")]
+    if len(examples) == len(start.files):
+        steps.append((f"edit {start.edit[0]}", start.edit[1]))
+    steps.append(("kernelgate run --update-baseline", f"records the results; commit {_BASELINE}"))
     click.echo("\nNext:\n" + "\n".join(f"  {step:<34}{why}" for step, why in steps))
     if folder / _WORKFLOW in fresh and not source:
         line = workflow.partition(_SOURCE_MARK)[0].count("\n") + 1
