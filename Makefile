@@ -51,7 +51,7 @@ runtimes: $(RUNTIMES)/.installed $(if $(TORCHVISION_PYTHON),,$(RUNTIMES)/.torchv
 
 # Needs a GPU, nvcc, and CUDA builds of torch and ONNX Runtime in the virtual environment.
 gpu-test: $(VENV)/.dev
-	$(BIN)/pytest tests/test_cuda.py
+	$(BIN)/pytest tests/test_gpu.py
 	$(BIN)/kernelgate run --config reports/gpu.yaml -b cuda -b torch-cuda -b onnxruntime-cuda -b triton
 	$(BIN)/kernelgate run --config reports/gpu.yaml builtin:tvm -b tvm-cuda --out reports/latest/tvm
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -16,6 +17,10 @@ BASE = KERNELS / "base.c"
 VECTORS = ROOT / "tests" / "vectors"
 ON_PATH = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 NO_SHRINK = "--shrink-seconds=0"
+HAS_GPU = (
+    bool(shutil.which("nvidia-smi"))
+    and not subprocess.run(["nvidia-smi"], capture_output=True).returncode
+)
 
 # A Python kernel that is right, with a place for a fault after it has filled dst.
 PYTHON_KERNEL = """

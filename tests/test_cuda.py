@@ -1,25 +1,9 @@
 import shutil
-import subprocess
 
 import pytest
 import yaml
 
-from support import ROOT
-
-HAS_GPU = (
-    bool(shutil.which("nvidia-smi"))
-    and not subprocess.run(["nvidia-smi"], capture_output=True).returncode
-)
-
-FAULTY = """
-#include "kernelgate.h"
-__global__ void copy(const float *src, float *dst, int64_t shift) { dst[threadIdx.x + shift] = src[threadIdx.x]; }
-int kg_resize(const kg_tensor *src, const kg_tensor *dst, const kg_params *params) {
-  int64_t shifts[] = {0, 0, int64_t{1} << 40, 1, 0};
-  copy<<<1, 4, 0, (cudaStream_t)params->stream>>>((float *)src->data, (float *)dst->data, shifts[params->threads]);
-  return KG_OK;
-}
-"""
+from support import HAS_GPU, KERNELS, ROOT
 
 
 def is_promised(case):
@@ -62,28 +46,16 @@ def test_the_per_pixel_code_passes_the_core_suite_on_the_cpu(kg):
         ("{use: opencv, device: cuda}", "does not run on cuda"),
         ("{use: cuda}", "no GPU is usable" if shutil.which("nvcc") else "no CUDA compiler"),
         (
-            "{sources: faulty.cu}",
+            "{sources: bilinear.cu}",
             "no GPU is usable" if shutil.which("nvcc") else "no CUDA compiler",
         ),
     ],
 )
 def test_asking_for_a_missing_gpu_gives_the_reason(kg, entry, reason):
     """Where nvcc exists, this compiles the kernels too."""
-    kg.write("faulty.cu", FAULTY)
+    kg.write("bilinear.cu", (KERNELS / "bilinear.cu").read_text())
     kg.write("kernelgate.yaml", f"backends: {{gpu: {entry}}}")
     assert reason in kg("run", "small.yaml", status=2)
-
-
-@pytest.mark.skipif(not HAS_GPU, reason="there is no GPU")
-def test_a_device_fault_is_one_result_and_a_stray_write_shows(kg):
-    kg.write("x.yaml", "cases: [{input: {shape: 1x1x2x2}, size: 2x2, threads: [1, 2, 3, 4]}]")
-    kg("run", "x.yaml", "-b", kg.write("faulty.cu", FAULTY), status=1)
-    assert [r["failure"] or r["status"] for r in kg.results()] == [
-        "pass",
-        "crash",
-        "stray_write",
-        "pass",
-    ]
 
 
 def test_tvm_asks_nothing_of_cuda_before_its_host_forks(kg):

@@ -1,86 +1,85 @@
-"""Device memory, streams and events for a user's CUDA kernel, through the driver's own library.
+"""Runs a user's CUDA kernel on copies of its buffers, and times it by events."""
 
-A GPU has no guard pages to offer. Each buffer is mirrored with its poisoned gaps and a poisoned
-margin on both sides, so a stray write shows, and so does a stray read that reaches the output.
-"""
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from ctypes import byref, c_float, c_int, c_void_p
 
-import ctypes
-from collections.abc import Callable, Sequence
-from ctypes import byref, c_size_t, c_uint64, c_void_p
-
-import numpy as np
-
+from ..model import Case, Role
 from ..results.result import Status
-from .faults import stray_write
-from .guarded import GuardedBuffer
-from .program import KernelError, Lacking
+from .cuda_driver import ILLEGAL_ADDRESS, DeviceFault, Driver
+from .cuda_memory import Fence, Mirror
+from .guarded import Buffers, GuardedBuffer
+from .program import Called, KernelError, Lacking
 
-_MARGIN = 1 << 16
+_CAN_MAP_MEMORY = 102
+
+# A call with its arguments in place, which gives the kernel's own timing if any.
+Launch = Callable[[], float | None]
 
 
 class Device:
     def __init__(self) -> None:
-        try:
-            self._driver = ctypes.CDLL("libcuda.so.1")
-        except OSError:
-            why = "there is no NVIDIA driver (libcuda.so.1)"
-            raise Lacking(f"no GPU is usable: {why}") from None
-        device, context = ctypes.c_int(), c_void_p()
+        self._driver = driver = Driver()
+        device, can_map, context = c_int(), c_int(), c_void_p()
         self.stream, self._start, self._end = c_void_p(), c_void_p(), c_void_p()
-        self._held: list[c_uint64] = []
         try:
-            self._call("cuInit", 0)
-            self._call("cuDeviceGet", byref(device), 0)
+            driver("cuInit", 0)
+            driver("cuDeviceGet", byref(device), 0)
             # The runtime API, which kernels use, works in the primary context.
-            self._call("cuDevicePrimaryCtxRetain", byref(context), device)
-            self._call("cuCtxSetCurrent", context)
-            self._call("cuStreamCreate", byref(self.stream), 0)
+            driver("cuDevicePrimaryCtxRetain", byref(context), device)
+            driver("cuCtxSetCurrent", context)
+            driver("cuStreamCreate", byref(self.stream), 0)
             for event in (self._start, self._end):
-                self._call("cuEventCreate", byref(event), 0)
+                driver("cuEventCreate", byref(event), 0)
+            driver("cuDeviceGetAttribute", byref(can_map), _CAN_MAP_MEMORY, device)
+            self._fence = Fence(driver) if can_map else None
         except KernelError as error:
             raise Lacking(f"no GPU is usable: {error}") from None
+        self._mirrors: dict[str, Mirror] = defaultdict(lambda: Mirror(driver))
 
-    def _call(self, function: str, *arguments: object) -> None:
-        if status := self._driver[function](*arguments):
-            name = ctypes.c_char_p()
-            self._driver.cuGetErrorName(status, byref(name))
-            fault = f"{function} gave {(name.value or b'').decode() or status}"
-            raise KernelError(f"a fault on the device: {fault}", status=Status.CRASH)
+    def call(
+        self, case: Case, buffers: Buffers, launch_at: Callable[[Mapping[str, int]], Launch]
+    ) -> Called:
+        def fetch() -> None:
+            for name, buffer in buffers.items():
+                self._mirrors[name].download(buffer)
 
-    def upload(self, buffers: Sequence[GuardedBuffer]) -> list[int]:
-        """Mirror the buffers in place of the last ones. Gives each one's address of index 0."""
-        while self._held:
-            self._call("cuMemFree_v2", self._held.pop())
-        addresses = []
-        for buffer in buffers:
-            image = np.pad(buffer.memory, _MARGIN, constant_values=buffer.poison)
-            base = c_uint64()
-            self._call("cuMemAlloc_v2", byref(base), c_size_t(image.size))
-            self._held.append(base)
-            self._call("cuMemcpyHtoD_v2", base, c_void_p(image.ctypes.data), c_size_t(image.size))
-            addresses.append(base.value + _MARGIN + buffer.address - buffer.memory.ctypes.data)
-        self._call("cuCtxSynchronize")
-        return addresses
+        addresses = {name: self._mirrors[name].upload(each) for name, each in buffers.items()}
+        launch = launch_at(addresses)
+        try:
+            self._timed(launch)
+        finally:  # what a kernel did before it declined counts too
+            self._driver("cuCtxSynchronize")
+            fetch()
+        # A call at another address would empty the stale cache that `refilled` looks for.
+        if fence := None if case.refilled else self._fence:
+            for name in case.operands(Role.INPUT):
+                fenced = {**addresses, name: fence.upload(buffers[name])}
+                self._check_reads(buffers[name], launch_at(fenced))
+        return Called(lambda: self._timed(launch), guarded=bool(fence), fetch=fetch)
 
-    def timed(self, launch: Callable[[], float | None]) -> float:
+    def _check_reads(self, buffer: GuardedBuffer, launch: Launch) -> None:
+        """A GPU gives no address with a fault. But only this buffer moved since a clean call."""
+        try:
+            try:
+                self._timed(launch)
+            finally:  # a kernel that waits for its own work reports the fault as its own error
+                self._driver("cuCtxSynchronize")
+        except DeviceFault as fault:
+            if fault.code != ILLEGAL_ADDRESS:
+                raise
+            side = "past the end" if buffer.is_flush_with_end else "before the start"
+            where = f"{side} of the {buffer.name}"
+            reason = f"CUDA_ERROR_ILLEGAL_ADDRESS: the kernel read {where}"
+            raise KernelError(reason, f"it reads {where}", Status.CRASH) from None
+
+    def _timed(self, launch: Launch) -> float:
         """Launch, wait for the whole device, and give the microseconds between two events."""
-        self._call("cuEventRecord", self._start, self.stream)
+        self._driver("cuCtxSynchronize")  # an upload may be in flight, and streams need not wait
+        self._driver("cuEventRecord", self._start, self.stream)
         own = launch()
-        self._call("cuEventRecord", self._end, self.stream)
-        self._call("cuCtxSynchronize")
-        milliseconds = ctypes.c_float()
-        self._call("cuEventElapsedTime", byref(milliseconds), self._start, self._end)
+        self._driver("cuEventRecord", self._end, self.stream)
+        self._driver("cuCtxSynchronize")
+        milliseconds = c_float()
+        self._driver("cuEventElapsedTime", byref(milliseconds), self._start, self._end)
         return own or 1000 * milliseconds.value
-
-    def download(self, buffers: Sequence[GuardedBuffer]) -> None:
-        for buffer, base in zip(buffers, self._held, strict=True):
-            image = np.empty(buffer.memory.size + 2 * _MARGIN, np.uint8)
-            self._call("cuMemcpyDtoH_v2", c_void_p(image.ctypes.data), base, c_size_t(image.size))
-            buffer.set_writable(True)
-            buffer.memory[...] = image[_MARGIN:-_MARGIN]
-            image[_MARGIN:-_MARGIN] = buffer.poison
-            if (image != buffer.poison).any():
-                offset = int(np.argmax(image != buffer.poison)) - _MARGIN
-                place = buffer.locate(buffer.memory.ctypes.data + offset)
-                assert place
-                raise stray_write(place)

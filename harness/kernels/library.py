@@ -2,13 +2,13 @@
 
 import ctypes
 import re
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from functools import partial
 
 from ..base import Unsupported
 from ..model import Case
 from .abi import CONSTANTS, HEADER_SYMBOLS, c_params, c_tensor, raise_unless_ok
-from .cuda import Device
+from .cuda import Device, Launch
 from .guarded import Buffers
 from .microkernels import MICROKERNEL_OP, call_microkernel, microkernel_for
 from .program import LACKS_LIBRARY, Called, Description, KernelError, Lacking, Program
@@ -55,14 +55,19 @@ class LibraryKernels:
             return call_microkernel(microkernel, case, buffers)
         if case.op not in self._operators:
             raise Unsupported(f"it has no kg_{case.op}")
-        function = self._functions[HEADER_SYMBOLS[case.op]]
-        device, operands = self._device, [*buffers.values()]
+        if self._device:
+            return self._device.call(case, buffers, partial(self._bound, case, buffers))
+        repeat = self._bound(case, buffers, {name: each.address for name, each in buffers.items()})
+        repeat()
+        return Called(repeat)
+
+    def _bound(self, case: Case, buffers: Buffers, addresses: Mapping[str, int]) -> Launch:
+        function, device = self._functions[HEADER_SYMBOLS[case.op]], self._device
         elapsed_us = ctypes.c_double()
         message = ctypes.create_string_buffer(CONSTANTS["KG_MESSAGE_SIZE"])
-        addresses = device.upload(operands) if device else [each.address for each in operands]
         tensors = [
-            c_tensor(each.tensor, address, case.quant, "cuda" if device else "cpu")
-            for each, address in zip(operands, addresses, strict=True)
+            c_tensor(each.tensor, addresses[name], case.quant, "cuda" if device else "cpu")
+            for name, each in buffers.items()
         ]
         settings = c_params(
             case,
@@ -72,21 +77,13 @@ class LibraryKernels:
         )
         arguments = [ctypes.byref(each) for each in (*tensors, settings)]
 
-        def repeat() -> float | None:
+        def launch() -> float | None:
             elapsed_us.value = 0
             if status := function(*arguments):
                 raise_unless_ok(status, case.op, message.value)
             return elapsed_us.value or None
 
-        if device is None:
-            repeat()
-            return Called(repeat)
-        try:
-            device.timed(repeat)
-        finally:  # what a kernel did before it declined counts too
-            device.download(operands)
-        fetch = partial(device.download, operands)
-        return Called(lambda: device.timed(repeat), guarded=False, fetch=fetch)
+        return launch
 
     def script(self, case: Case, buffers: Buffers) -> str | None:
         return None

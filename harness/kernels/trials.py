@@ -136,7 +136,8 @@ class Trials:
         written = self.case.operands(Role.OUTPUT)
         outputs = {name: np.array(buffers[name].array, order="C") for name in written}
         leaked = self.caller.leak(self.case, called, kept)
-        exposed = outputs if locked and called.guarded else buffers
+        were_locked = locked and called.guarded and self.caller.program.has_guard_pages
+        exposed = outputs if were_locked else buffers
         faults = (_trespass(buffers[name], data.get(name)) for name in exposed)
         return Trial(outputs, called, next(filter(None, faults), None), leaked_bytes=leaked)
 

@@ -74,8 +74,9 @@ class Worker:
             with self.time_limit(case):
                 called = self.kernels.call(case, buffers)
             return called if self.program.deterministic else replace(called, deterministic=False)
-        except KernelError:
-            self.is_spoilt = self.program.device != "cpu"  # an error sticks to a GPU's context
+        except KernelError as error:
+            # An error sticks to a GPU's context.
+            self.is_spoilt |= self.program.device != "cpu" and error.result.status != Status.FAIL
             raise
         finally:
             self._buffers = {}

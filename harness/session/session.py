@@ -127,7 +127,8 @@ class Session:
                         stage(self, examiner, records)
                     self.conclude_backend(examiner, records)
                     self.run.warnings += examiner.warnings()
-                if not pool.backend.program.has_guard_pages:
+                is_elsewhere = not pool.backend.program.has_guard_pages
+                if is_elsewhere and not any(record.result.guarded for record in records):
                     self.run.notes.append(_UNGUARDED.format(pool.backend.name))
                 if not self.run.complete:
                     return
