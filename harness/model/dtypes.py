@@ -57,13 +57,18 @@ class DType(Word):
         error: Amount = np.maximum(magnitude, 2.0**smallest_exponent) * 2.0**-bits
         return error
 
+    def numbers(self, stored: Array) -> Array:
+        """The values, in the narrowest type that NumPy compares quickly."""
+        if self is DType.BFLOAT16:
+            return (stored.astype(np.uint32) << 16).view(np.float32)
+        return stored.astype(np.float32) if self is DType.FLOAT16 else stored
+
     def unpack(self, stored: Array) -> Array:
         if self.is_integer:
             return stored.astype(np.float64, order="C")
-        if self is DType.BFLOAT16:
-            stored = (stored.astype(np.uint32) << 16).view(np.float32)
         with np.errstate(invalid="ignore"):  # a kernel may write signalling NaNs
-            return stored.astype(np.float64, order="C")
+            numbers = self.numbers(stored) if self is DType.BFLOAT16 else stored
+            return numbers.astype(np.float64, order="C")
 
     def pack(self, values: Array) -> Array:
         """Round to the nearest storable value. Integers saturate and floats overflow."""

@@ -1,53 +1,64 @@
 """The data patterns that `fill` names."""
 
-from math import ceil, floor, prod
+from math import ceil, floor
 
 import numpy as np
 
 from .dtypes import Array, DType
-from .layouts import Extent, arranged
+from .layouts import arranged
 from .random import Stream
 from .tensor import Tensor
+from .tiling import TILE_ELEMENTS, spans
 from .words import Fill
-
-_CHUNK = 1 << 15
 
 
 def filled(tensor: Tensor, stream: Stream) -> Array:
     """An operand's stored data. It is made in the order of its extent, so no layout changes it."""
-    extent = tensor.extent
-    flat = np.empty(tensor.size, tensor.dtype.storage)
-    for start in range(0, flat.size, _CHUNK):
-        stop = min(start + _CHUNK, flat.size)
-        flat[start:stop] = _scaled(_pattern(tensor, extent, range(start, stop), stream), tensor)
-    return tensor.aliased(arranged(flat.reshape(extent), tensor.axes))
+    data = np.empty(tensor.extent, tensor.dtype.storage)
+    if tensor.fill in (Fill.CONSTANT, Fill.CHECKER, Fill.IMPULSE):
+        _paint(data, tensor)
+    else:
+        flat = data.reshape(-1)
+        for part in spans(flat.size, TILE_ELEMENTS):
+            flat[part] = _run(tensor, part, stream)
+    return tensor.aliased(arranged(data, tensor.axes))
 
 
-def _pattern(tensor: Tensor, extent: Extent, places: range, stream: Stream) -> Array:
-    """The pattern at some flat indices, where 0 stands for `low` and 1 for `high`."""
-    count = len(places)
+def _paint(data: Array, tensor: Tensor) -> None:
+    """The fills that are only `low` and `high`, in fixed places."""
+    low, high = _scaled(np.array([0.0, 1.0]), tensor)
+    has_only_low = tensor.high is None and tensor.low is not None
+    data[...] = high if tensor.fill is Fill.CONSTANT and not has_only_low else low
+    if tensor.fill is Fill.CHECKER:
+        for corner in np.ndindex(*(min(length, 2) for length in data.shape)):
+            if sum(corner) % 2:
+                data[tuple(slice(start, None, 2) for start in corner)] = high
+    elif tensor.fill is Fill.IMPULSE:
+        # An impulse starts at the centre and moves with each plane, so that planes differ.
+        planes = data.reshape(-1, *tensor.extent.size)
+        each = np.arange(len(planes))
+        planes[each, *((length // 2 + each) % length for length in planes.shape[1:])] = high
+
+
+def _run(tensor: Tensor, part: slice, stream: Stream) -> Array:
+    """The stored values at some flat indices."""
+    count, dtype = part.stop - part.start, tensor.dtype
     match tensor.fill:
+        case Fill.UNIFORM if dtype.is_integer and tensor.low is tensor.high is None:
+            leading = stream.bits(count) >> np.uint64(64 - 8 * dtype.storage.itemsize)
+            return leading.view(np.int64) + int(dtype.range[0])  # as below, only quicker
         case Fill.UNIFORM:
-            return stream.uniform(count)
+            return _scaled(stream.uniform(count), tensor)
         case Fill.EXTREMES:
-            return (stream.uniform(count) >= 0.5).astype(np.float64)
+            return _scaled(np.array([0.0, 1.0]), tensor).take(stream.uniform(count) >= 0.5)
         case Fill.NORMAL:
             # Three deviations span an integer range. On floats the default range gives N(0, 1).
-            return 0.5 + stream.normal(count) / (6 if tensor.dtype.is_integer else 2)
-        case Fill.CONSTANT:
-            return np.full(count, 0.0 if tensor.high is None and tensor.low is not None else 1.0)
-        case Fill.RAMP:
-            return np.arange(places.start, places.stop) / max(prod(extent) - 1, 1)
-    n, c, *position = index = np.unravel_index(np.arange(places.start, places.stop), extent)
-    if tensor.fill is Fill.CHECKER:
-        return np.asarray(sum(index) % 2, np.float64)
-    # An impulse starts at the centre and moves with each plane, so that planes differ.
-    plane = n * extent.c + c
-    spot = [(length // 2 + plane) % length for length in extent.size]
-    return np.asarray(np.equal(position, spot).all(axis=0), np.float64)
+            return _scaled(0.5 + stream.normal(count) / (6 if dtype.is_integer else 2), tensor)
+    return _scaled(np.arange(part.start, part.stop) / max(tensor.size - 1, 1), tensor)
 
 
 def _scaled(pattern: Array, tensor: Tensor) -> Array:
+    """In a pattern, 0 stands for `low` and 1 for `high`."""
     dtype = tensor.dtype
     low, high = tensor.fill_range
     if tensor.fill is Fill.IMPULSE and tensor.low is None and high > 0:

@@ -122,7 +122,8 @@ class Resize(Cropping, Resampling):
         if self._needs_no_rounding(precision):
             return 0.0  # with any slack at all, no rule for halves could be told from another
         leeways = self.leeways(precision)
-        ends = extremes(source.planes, tile.region, [each.windows for each in leeways], source.read)
+        read = self.dtype.numbers if source.data.all_finite else source.read
+        ends = extremes(source.planes, tile.region, [each.windows for each in leeways], read)
         near = Near(*ends, source.data)
         gains = [each.axis.weights.gain / each.axis.kept_share for each in leeways]
         gain: Amount = prod(gains)
@@ -165,7 +166,7 @@ class Resize(Cropping, Resampling):
             )
             tile = Tile(region, value, alternatives=tuple(alternatives))
             if any(each.moved.any() for each in leeways):
-                ends = extremes(planes, region, [e.windows for e in leeways], self.dtype.unpack)
+                ends = extremes(planes, region, [e.windows for e in leeways], self.dtype.numbers)
                 tile.widen(reduce(add, _moved(leeways, region)) > 0, *ends)
             yield tile
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf, isfinite
 from typing import Self
 
 import numpy as np
@@ -24,16 +25,16 @@ class DataRange:
 
     @classmethod
     def of(cls, stored: Array, dtype: DType) -> Self:
-        low, high, all_finite = np.inf, -np.inf, True
+        low, high, all_finite = inf, -inf, True
         for chunk in chunks(stored):
-            values = dtype.unpack(chunk)
-            smallest, largest = values.min(), values.max()
-            if not (np.isfinite(smallest) and np.isfinite(largest)):
+            values = dtype.numbers(chunk)
+            smallest, largest = float(values.min()), float(values.max())
+            if not (isfinite(smallest) and isfinite(largest)):
                 all_finite = False
                 values = values[np.isfinite(values)]
-                smallest, largest = values.min(initial=np.inf), values.max(initial=-np.inf)
+                smallest, largest = float(values.min(initial=inf)), float(values.max(initial=-inf))
             low, high = min(low, smallest), max(high, largest)
-        return cls(float(low), float(high), all_finite) if low <= high else cls(0, 0, False)
+        return cls(low, high, all_finite) if low <= high else cls(0, 0, False)
 
     @property
     def spread(self) -> float:

@@ -105,13 +105,21 @@ class _Sparse:
         return np.asarray(np.einsum("...tr,tr->...r", taps, self.weights)).swapaxes(axis, -1)
 
 
+def _numbered(columns: Array) -> tuple[Array, Array]:
+    """As np.unique with its inverse, but without sorting. There is always at least one."""
+    if not columns.size:
+        return np.zeros(1, np.int64), columns
+    offsets = columns - (first := columns.min())
+    is_used = np.bincount(offsets) > 0
+    return first + np.flatnonzero(is_used), (is_used.cumsum() - 1)[offsets]
+
+
 @lru_cache(maxsize=64)
 def _block(weights: Weights, start: int, stop: int) -> tuple[Array | slice, _Dense | _Sparse]:
     """The columns that some rows have, and the matrix of those."""
     entries, count = slice(*np.searchsorted(weights.rows, (start, stop))), stop - start
     rows, values = weights.rows[entries] - start, weights.values[entries]
-    used, columns = np.unique(weights.columns[entries], return_inverse=True)
-    used = used if used.size else np.zeros(1, np.int64)
+    used, columns = _numbered(weights.columns[entries])
     if count * used.size <= max(2 * _BLOCK_ROWS * _BLOCK_COLUMNS, rows.size):
         dense = np.bincount(rows * used.size + columns, values, minlength=count * used.size)
         return selection(used), _Dense(dense.reshape(count, -1).astype(np.float64, copy=False))

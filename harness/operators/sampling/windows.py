@@ -11,6 +11,9 @@ from .axis import Axis
 from .borders import Edge
 from .weights import crop, selection
 
+# By the size of an element, the narrowest type that holds each value and its negative exactly.
+_WITH_NEGATIVES = {1: np.int16, 2: np.float32, 4: np.float32, 8: np.float64}
+
 
 @dataclass(frozen=True, eq=False)
 class Windows:
@@ -62,8 +65,8 @@ def extremes(
 ) -> tuple[Array, Array]:
     lines = [_line(w, part.start, part.stop) for w, part in zip(windows, region[3:], strict=True)]
     source = read(crop(planes[region[:3]], [line.pixels for line in lines]))
-    both = np.empty((2, *source.shape), np.float64 if planes.itemsize > 4 else np.float32)
-    both[1] = source  # float32 holds every narrower type exactly
+    both = np.empty((2, *source.shape), _WITH_NEGATIVES[planes.itemsize])
+    both[1] = source
     np.negative(both[1], out=both[0])
     # The axis that shrinks most goes first, and leaves the least for the others.
     for axis in sorted(range(-len(lines), 0), key=lambda a: lines[a].first.size / source.shape[a]):
