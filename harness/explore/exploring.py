@@ -1,6 +1,7 @@
 """A run that goes on, after its written cases, with cases that are made for each backend."""
 
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 
 from ..base import InputError, counted
@@ -30,16 +31,18 @@ class ExploringSession(Session):
         self._tracer: Tracer | None = None
         if not self.run.complete or not self.plan.is_for(examiner.backend):
             return records
-        self._tracer = self._tracer_for(examiner)
-        sanitizer = sanitizer_for(examiner.backend, examiner.pool.timeout) if self._tracer else None
-        self._search = Search(examiner, self._tracer, sanitizer, self.plan.seed, self.plan.name)
-        try:
+        sanitizer = sanitizer_for(examiner.backend, examiner.pool.timeout)
+        with ExitStack() as at_end:
+            with ThreadPoolExecutor(1) as thread:  # the two builds are made side by side
+                tracing = thread.submit(self._tracer_for, examiner)
+                if sanitizer:
+                    at_end.callback(sanitizer.close)
+                    sanitizer.start()
+            if tracer := tracing.result():
+                at_end.callback(tracer.close)
+            self._tracer, sanitizer = tracer, sanitizer if tracer else None
+            self._search = Search(examiner, tracer, sanitizer, self.plan.seed, self.plan.name)
             records += self._explore(examiner)
-        finally:
-            if self._tracer:
-                self._tracer.close()
-            if sanitizer:
-                sanitizer.close()
         if sanitizer:
             self._pass_on_reports(sanitizer, records)
         return records

@@ -62,10 +62,11 @@ class Rounds:
         search.usual_work = self._affordable_work()
         first, *later = [_SLUGGISH_ROUND] * 2 if search.usual_work else _FIRST_ROUNDS
         usual = _SLUGGISH_ROUND if search.usual_work else _LATER_ROUNDS
+        self._examiner.pool.warm_up(self._examiner.pool.local_jobs)
         drawn = search.next_round(first, is_light=True)
         with ThreadPoolExecutor(1) as thread, ExitStack() as at_end:
             at_end.callback(setattr, search, "is_over", True)
-            for done, size in enumerate(chain(later, repeat(usual))):
+            for size in chain(later, repeat(usual)):
                 left = self._budget and self._budget - self._given
                 allowed = [each for each in drawn[:left] if self._speed.allows(each)]
                 is_last = not drawn or self._ends_at(self._given + len(allowed))
@@ -78,10 +79,7 @@ class Rounds:
                     yield record
                 if self._is_late:
                     return
-                waiting_since = time.monotonic()
                 drawn = upcoming.result()
-                if not done:  # the sanitized build is not on the clock
-                    self.deadline += time.monotonic() - waiting_since
                 search.note_results(answered)
                 self._speed.update()
                 if is_last or self._is_late:

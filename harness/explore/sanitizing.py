@@ -6,7 +6,6 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 
 from ..backends.backend import Backend
@@ -54,6 +53,7 @@ class Sanitizer:
     # Why it could not be used.
     trouble: str | None = None
     _endings: int = 0
+    _pool: Pool | None = None
 
     def flagged(self, cases: Mapping[str, Case]) -> list[str]:
         """The ids of those that gave a report which no earlier case gave."""
@@ -70,20 +70,18 @@ class Sanitizer:
                     break
         return list(self.reports.values())[known:]
 
-    def close(self) -> None:
-        if pool := vars(self).get("_pool"):
-            pool.close()
-
-    @cached_property
-    def _pool(self) -> Pool | None:
-        """It is built on first use, which a run that stops at an early failure never comes to."""
+    def start(self) -> None:
         try:
-            pool = Pool(self._sanitized(), 1, self.timeout)
-            pool.load()
+            self._pool = Pool(self._sanitized(), 1, self.timeout)
+            self._pool.load()
         except InputError as error:
             self.trouble = str(error)
-            return None
-        return pool
+            self.close()
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.close()
+        self._pool = None
 
     def _sanitized(self) -> Backend:
         backend, is_clang = self.backend, self.build.is_clang()

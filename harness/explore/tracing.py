@@ -75,6 +75,7 @@ def tracer_for(backend: Backend, jobs: int, timeout: float) -> Tracer | None:
     traced = replace(backend, program=replace(program, library=str(library)))
     pool = Pool(traced, jobs, timeout)
     try:
+        pool.warm_up(jobs)
         pool.load()
     except InputError:
         pool.close()

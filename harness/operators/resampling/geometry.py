@@ -161,6 +161,6 @@ class Geometry(ImageCase):
                 problem = f"scale {axis.scale:g} makes a filter far wider than the image"
                 raise FieldError("scale", problem)
             renormalises = self.exclude_outside or self.mode is Mode.AREA
-            if renormalises and axis.kept_share < _SMALLEST_KEPT_SHARE:
+            if renormalises and axis.leaves_image and axis.kept_share < _SMALLEST_KEPT_SHARE:
                 problem = f"at scale {axis.scale:g} the last of {axis.length} outputs has no pixel"
                 raise FieldError("scale", f"{problem} inside the image")

@@ -86,6 +86,13 @@ class Axis:
             case _:
                 return step / 2 - _HALF, step
 
+    @property
+    def leaves_image(self) -> bool:
+        """Whether a position lies beyond the outer edge of the first or the last pixel."""
+        start, step = self.line
+        ends = start, start + (self.length - 1) * step
+        return min(ends) < -_HALF or max(ends) > self.source - _HALF
+
     @cached_property
     def is_exact_in_float32(self) -> bool:
         """Whether every way of computing the positions in float32 gets them exactly."""

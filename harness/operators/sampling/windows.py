@@ -13,6 +13,7 @@ from .weights import crop, selection
 
 # By the size of an element, the narrowest type that holds each value and its negative exactly.
 _WITH_NEGATIVES = {1: np.int16, 2: np.float32, 4: np.float32, 8: np.float64}
+_LONG = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,17 +36,22 @@ class _Line:
     last: Array
 
     def maxima(self, values: Array, axis: int) -> Array:
-        """Runs of 2, 4, 8... values are reduced first, so that a few of them make any window."""
+        """A long window is its two ends, and a window half as long over the maxima of pairs."""
         before = (slice(None),) * (axis % values.ndim)
         values.swapaxes(0, axis)[self.zeros] = 0
-        lengths, run = self.last - self.first + 1, 1
-        while 4 * run <= lengths.min():
-            values = np.maximum(values[*before, :-run], values[*before, run:])
-            run *= 2
-        largest: Array = values.take(self.first, axis)
-        for offset in range(run, lengths.max(), run):
-            starts = np.minimum(self.first + offset, self.last + 1 - run)
-            np.maximum(largest, values.take(starts, axis), out=largest)
+        first, last = self.first, self.last
+        largest: Array = values.take(first, axis)
+
+        def include(places: Array) -> None:
+            np.maximum(largest, values.take(places, axis), out=largest)
+
+        while (last - first).min() >= _LONG:
+            include(last)
+            values = np.maximum(values[*before, :-1:2], values[*before, 1::2])
+            first, last = (first + 1) // 2, (last - 1) // 2
+            include(first)
+        for offset in range(1, (last - first).max() + 1):
+            include(np.minimum(first + offset, last))
         return largest
 
 
