@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from collections import Counter
 
 import pytest
 import yaml
@@ -89,7 +90,9 @@ def test_libyuv_s_dark_boxes_are_found_with_no_case_written_for_them(kg, example
 def test_libyuv_s_causes_are_told_apart(kg, example):
     entry = example("libyuv")
     configure(kg, entry | {"supports": entry["supports"][0]}, without=["precision", "known"])
-    kg("run", "builtin:explore", "--budget=500", NO_SHRINK, status=1)
-    causes = " | ".join({r["diagnosis"]["summary"] for r in kg.results() if r["diagnosis"]})
-    for words in ("align_corners", "-bit weights", "an input width of 1"):
-        assert words in causes
+    kg("run", "builtin:explore", "--seed=3", NO_SHRINK, status=1)
+    causes = Counter(r["diagnosis"]["summary"] for r in kg.results() if r["diagnosis"])
+    for words in ("align_corners", "-bit weights", "nearest.*width of 1", "of 3/4", "of 3/8"):
+        assert sum(bool(re.search(words, cause)) for cause in causes) == 1, words
+    assert not any("lanczos" in cause or "antialias" in cause for cause in causes)
+    assert sum(n for cause, n in causes.items() if "wrong values" in cause) < causes.total() / 30

@@ -10,7 +10,7 @@ from ..base import FieldError
 from ..model import Array, Case, Precision, Rival, Tile
 from .judge import Comparison, Judge
 
-_MOST_UNJUDGED = 0.5
+_MOST_UNJUDGED, _MOST_ERROR_LEFT = 0.5, 0.25
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,18 @@ class Observation:
         case, tiles = self.expected(rivals, precision)
         return Judge(case, None, precision=precision).compare(tiles, self.outputs, stop_early=True)
 
-    def fits(self, rivals: Sequence[Rival], precision: Precision) -> bool:
-        """Whether the outputs are right once the rivals are applied."""
+    def fits(self, rivals: Sequence[Rival], precision: Precision, are_proven: bool = False) -> bool:
+        """Whether the outputs are right once the rivals are applied.
+
+        Rivals that other cases have proven need not beat the case as written.
+        """
         try:
             comparison = self.compared(rivals, precision)
         except FieldError:
             return False
         if not (comparison.passed and rivals):
             return comparison.passed
-        # Coarse weights leave a rival with many taps much room, so it must also come nearer.
-        if precision.weight_bits and comparison.avg_error > self._avg_error(precision):
+        if precision.weight_bits and not (are_proven or self._comes_nearer(comparison, precision)):
             return False
         if comparison.unjudged > _MOST_UNJUDGED:
             return False
@@ -72,6 +74,10 @@ class Observation:
         is_rest_right = judge.compare(map(spared, tiles), self.outputs, stop_early=True).passed
         return is_rest_right and not self.compared((), precision).passed
 
-    def _avg_error(self, precision: Precision) -> float:
+    def _comes_nearer(self, rival: Comparison, precision: Precision) -> bool:
+        """Coarse weights leave a rival with many taps so much room that passing says little."""
         case, tiles = self.expected((), precision)
-        return Judge(case, None, precision=precision).compare(tiles, self.outputs).avg_error
+        written = Judge(case, None, precision=precision).compare(tiles, self.outputs)
+        slight = max(written.slack, 2 * case.dtype.rounding_error(1.0))
+        is_near = rival.max_error <= max(slight, _MOST_ERROR_LEFT * written.max_error)
+        return bool(is_near and rival.avg_error <= written.avg_error)

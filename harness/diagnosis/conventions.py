@@ -48,13 +48,15 @@ def explain(examiner: Examiner, records: Sequence[Record], leeway: Precision) ->
         variations = (case for record in records for case in _variations(record.case))
         runnable = (case for case in variations if not examiner.why_not_run(case))
         unexplained += [Witness(case, examiner.task(case).precision | leeway) for case in runnable]
-    causes = []
+    causes: list[Cause] = []
     tried: list[Hypothesis] = []
+    jury: list[Witness] = []
     for _ in range(_ROUNDS):
         # Hypotheses compete on a sample. Only a winner is then tried on every failure.
-        jury = spread_of(unexplained, _JURY)
+        heard, jury = jury, spread_of(unexplained, _JURY)
         fresh = [each for each in _search(examiner, jury) if each not in tried]
-        if not fresh:
+        # Once a common cause is out, a rare one that was tried before has more witnesses.
+        if not fresh and not (causes and set(jury) - set(heard)):
             break
         tried += fresh
         _try(examiner, jury, [(), *tried])
@@ -71,6 +73,15 @@ def explain(examiner: Examiner, records: Sequence[Record], leeway: Precision) ->
                 words = _in_words(rivals, cases, leeway) if rivals else _as_written(examiner, cases)
                 causes.append(Cause(covered, words, hypothesis, leeway, explains=_changes(rivals)))
     return causes
+
+
+def also_explained(examiner: Examiner, records: Sequence[Record], cause: Cause) -> list[Record]:
+    """Those of some further failures that the rivals of a known cause account for."""
+    hypothesis = cause.hypothesis or ()
+    witnesses = [Witness(each.case, each.task.precision | cause.leeway, each) for each in records]
+    tasks = {w: FitTask(w.case, w.precision, [hypothesis], are_proven=True) for w in witnesses}
+    _run(examiner, tasks)
+    return [w.record for w in witnesses if w.record and w.fits.get(hypothesis)]
 
 
 def _try(examiner: Examiner, witnesses: list[Witness], hypotheses: list[Hypothesis]) -> None:

@@ -29,6 +29,7 @@ class FitTask:
     precision: Precision = field(default_factory=Precision)
     hypotheses: Sequence[Hypothesis] | None = None
     try_pairs: bool = False
+    are_proven: bool = False
 
     def run(self, worker: Worker) -> dict[Hypothesis, bool]:
         """Hypotheses that do not apply to this case are left out."""
@@ -38,8 +39,11 @@ class FitTask:
         rivals = {rival.key: rival for rival in self.case.rivals()}
 
         def tried(hypotheses: Iterable[Hypothesis]) -> dict[Hypothesis, bool]:
-            possible = (each for each in hypotheses if rivals.keys() >= set(each))
-            return {keys: seen.fits([rivals[k] for k in keys], self.precision) for keys in possible}
+            return {
+                keys: seen.fits([rivals[key] for key in keys], self.precision, self.are_proven)
+                for keys in hypotheses
+                if rivals.keys() >= set(keys)
+            }
 
         if self.hypotheses is not None:
             return tried(self.hypotheses)

@@ -88,6 +88,7 @@ def size_facts(case: Case) -> Iterator[str]:
         "an unchanged size": source == result,
         "an exact doubling": all(new == 2 * old for old, new in lengths),
         "an exact halving": all(2 * new == old for old, new in lengths),
+        "an axis that grows from n to 2n - 1": any(new == 2 * old - 1 > 1 for old, new in lengths),
         "an axis that grows": any(new > old for old, new in lengths),
         "an axis that shrinks": any(new < old for old, new in lengths),
         "a ratio that is no whole number": any(old % new and new % old for old, new in lengths),

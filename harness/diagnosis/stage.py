@@ -12,7 +12,7 @@ from ..session.examiner import Examiner, Record
 from ..session.session import Session
 from .arithmetic import arithmetic_causes, measured_kinds, rounding_entry
 from .cause import COARSE, Cause
-from .conventions import explain
+from .conventions import also_explained, explain
 from .factors import wrong_on_flat_data
 from .grouping import Grouper
 from .profile import Profile
@@ -79,6 +79,8 @@ def _coarsely_explained(
     slight = [record for cause in causes if not cause.hypothesis for record in cause.records]
     nearly = [cause for cause in causes if cause.hypothesis]
     if is_coarse:  # what is slight, but beyond the measured arithmetic, has a cause of its own
+        for cause in nearly:  # faint data, or drift along a long axis, can dwarf a rival's effect
+            cause.records += also_explained(examiner, _without(narrow, nearly), cause)
         return [], nearly
     if not slight or len(slight) < _SLIGHT_SHARE * len(narrow):
         return [], []
