@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Annotated, Any, get_args
 
 from pydantic import (
@@ -51,6 +52,7 @@ class Strict(BaseModel):
         return folded
 
 
+@cache
 def word(kind: type[Word], among: tuple[str, ...] = ()) -> Any:
     """The type of an enumeration that takes every spelling."""
     members = [member for member in kind if member in (among or kind)]

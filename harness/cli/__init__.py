@@ -5,11 +5,13 @@ import importlib
 import os
 import signal
 import sys
+from contextlib import nullcontext
 from typing import Any
 
 import click
 
 from ..base import VERSION, InputError, printable_lines
+from ..processes.nursery import open_nursery
 
 NO_VERDICT = 2
 
@@ -28,6 +30,7 @@ _COMMANDS = {
     "schema": ("cases", "Print the JSON Schema of case files."),
     "include-dir": ("cases", "Print the folder that holds kernelgate.h."),
 }
+_CHECKING = ("run", "fuzz", "identify", "compare")
 _GATING = ("run", "bench", "fuzz", "merge")
 
 
@@ -59,14 +62,13 @@ def kernelgate() -> None:
 
 
 def main() -> None:
-    gc.set_threshold(200_000, 50, 50)  # a run makes millions of objects, and next to no cycles
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(ending) is signal.SIG_DFL:
-            signal.signal(ending, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    checks_backends = sys.argv[1:] and sys.argv[1] in _CHECKING
     try:
-        status = kernelgate.main(prog_name="kernelgate", standalone_mode=False)
+        with open_nursery() if checks_backends else nullcontext():
+            _set_up_process()  # only now, or kernels would inherit it
+            status = kernelgate.main(prog_name="kernelgate", standalone_mode=False)
     except click.ClickException as error:
         error.show()
         status = _no_verdict(error.format_message())
@@ -76,8 +78,15 @@ def main() -> None:
         status = _refuse(str(error))
     except OSError as error:
         status = _refuse(f"{os.fsdecode(error.filename or 'the system')}: {error.strerror}")
-    gc.freeze()  # or leaving would walk all those objects once more
+    gc.freeze()  # or leaving would walk the run's objects once more
     sys.exit(status)
+
+
+def _set_up_process() -> None:
+    gc.set_threshold(200_000, 50, 50)  # a run makes millions of objects, and next to no cycles
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) is signal.SIG_DFL:
+            signal.signal(ending, signal.default_int_handler)
 
 
 def _refuse(message: str) -> int:

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,8 +13,24 @@ from pathlib import Path
 
 from ..backends.backend import Backend
 from .messages import Ending, take_log
+from .nursery import forked_host
 
 _HERE = Path(__file__).parent
+
+
+def _new_host(
+    python: str, environment: Mapping[str, str], channel: int, log: int
+) -> subprocess.Popen[bytes]:
+    script = [_HERE / "bootstrap.py", _HERE.parent, resources.files("kernelgate.adapters"), channel]
+    return subprocess.Popen(
+        [python, "-P", "-u", *map(str, script)],
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=log,
+        stderr=log,
+        pass_fds=[channel],
+        start_new_session=True,
+    )
 
 
 class HostLink:
@@ -22,19 +39,11 @@ class HostLink:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the host
         # Appending, so that writers start again from the top once the log has been emptied.
         fcntl.fcntl(self._log, fcntl.F_SETFL, os.O_APPEND)
-        folders = (_HERE.parent, resources.files("kernelgate.adapters"))
-        script = [_HERE / "bootstrap.py", *folders, far_end.fileno()]
         inherited = {key: value for key, value in os.environ.items() if key not in backend.withheld}
+        start = {**defaults, **inherited, **backend.entry.env}, far_end.fileno(), self._log.fileno()
         with far_end:
-            self._process = subprocess.Popen(
-                [backend.python, "-P", "-u", *map(str, script)],
-                env={**defaults, **inherited, **backend.entry.env},
-                stdin=subprocess.DEVNULL,
-                stdout=self._log,
-                stderr=self._log,
-                pass_fds=[far_end.fileno()],
-                start_new_session=True,
-            )
+            forked = forked_host(*start) if backend.python == sys.executable else None
+            self._process = forked or _new_host(backend.python, *start)
         self.busy = False
         self.send(backend.program)
 

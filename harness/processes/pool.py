@@ -14,6 +14,7 @@ from ..model import DType
 from ..results.machine import available_cores
 from .batching import Cut, batches
 from .endings import ending_result
+from .environment import SHARING_CORES, TIMED
 from .link import HostLink
 from .messages import Batch, Ending, take_frames
 from .worker import RETIRED, DescribeTask, Task
@@ -21,10 +22,6 @@ from .worker import RETIRED, DescribeTask, Task
 T = TypeVar("T")
 Key = TypeVar("Key")
 
-# Workers share the cores, so threads that spin or split tiny products only slow each other down.
-_SHARING_CORES = {"OPENBLAS_NUM_THREADS": "1", "OMP_WAIT_POLICY": "PASSIVE"}
-# Left alone, UBSan prints its finding and lets the case pass.
-_ALWAYS = {"UBSAN_OPTIONS": "halt_on_error=1"}
 _HANG_FACTOR = 20
 _SHORTEST_LIMIT = 0.25
 
@@ -65,7 +62,7 @@ class Pool:
 
     def warm_up(self, hosts: int = 1) -> None:
         """Start importing the backend's libraries, without waiting for that."""
-        defaults = _ALWAYS if self.exclusive else _ALWAYS | _SHARING_CORES
+        defaults = TIMED if self.exclusive else SHARING_CORES
         while len(self._hosts) < min(hosts, self.jobs):
             try:
                 self._hosts.append(HostLink(self.backend, defaults))
