@@ -2,6 +2,7 @@
 sources:
   - native/batches.c
   - native/columns.c
+  - native/columns_permuted.c
   - native/columns_transposed.c
   - native/columns_windowed.c
   - native/grid_backward.c
@@ -12,11 +13,13 @@ sources:
   - native/resize_down_first.c
   - native/resize_halve.c
   - native/resize_nearest.c
+  - native/resize_shuffled.c
   - native/resize_wide.c
   - native/roi_align.c
   - native/roi_bins.c
   - native/roi_channels.c
   - native/rows.c
+  - native/rows_avx512.c
   - native/taps.c
   - native/threads.c
   - native/warp.c

@@ -31,6 +31,9 @@ int plan_columns(column_plan *plan, const tap_table *taps, int64_t lanes) {
   if (!(plan->groups = malloc((size_t)groups * sizeof(column_group)))) return 0;
   /* To transpose a vector costs about as much as two of its steps, and a step by windows 1.5. */
   int64_t transposed = measure_groups(plan) + 2 * (groups + taps->inputs * lanes / VECTOR);
+  if (has_avx512() && plan_permutes(plan, transposed * 2 / 3)) return 1;
+  free(plan->permutes);
+  plan->permutes = NULL;
   if (plan_windows(plan, transposed * 2 / 3)) return 1;
   free(plan->windows);
   plan->windows = NULL;
@@ -40,13 +43,15 @@ int plan_columns(column_plan *plan, const tap_table *taps, int64_t lanes) {
 
 void free_column_plan(column_plan *plan) {
   free(plan->groups);
+  free(plan->permutes);
   free(plan->windows);
   free(plan->slots);
 }
 
 void filter_columns(const column_plan *plan, const float *const sources[BATCH],
                     float *const targets[BATCH], float *room, memory_span upcoming) {
-  if (plan->windows) filter_by_windows(plan, sources, targets, upcoming);
+  if (plan->permutes) filter_by_permutes(plan, sources, targets, upcoming);
+  else if (plan->windows) filter_by_windows(plan, sources, targets, upcoming);
   else filter_transposed(plan, sources, targets, room, upcoming);
 }
 

@@ -1,5 +1,5 @@
-/* The horizontal pass over a batch of rows of floats. Gathers are slow, so there are two other
- * methods, and a plan takes the one that needs fewer steps. */
+/* The horizontal pass over a batch of rows of floats. Gathers are slow, so there are three other
+ * methods, and a plan takes the one that needs the fewest steps. */
 #ifndef NATIVE_COLUMNS_H
 #define NATIVE_COLUMNS_H
 
@@ -15,11 +15,12 @@ typedef struct {
   int64_t needed; /* how far along the source its taps, and all earlier ones, reach */
 } column_group;
 
-/* One of `windows` and `slots` holds the steps of all groups. */
+/* One of `permutes`, `windows` and `slots` holds the steps of all groups. */
 typedef struct {
   const tap_table *taps;
   int64_t lanes, group_count, ring_size;
   column_group *groups;
+  struct permute_step *permutes;
   struct window_step *windows;
   struct slot_step *slots;
 } column_plan;
@@ -47,6 +48,9 @@ static inline void prefetch_next(memory_span *span) {
 }
 
 /* The methods. Planning returns 0 when memory runs out, or when the steps would be too many. */
+int plan_permutes(column_plan *plan, int64_t most_steps);
+void filter_by_permutes(const column_plan *plan, const float *const sources[BATCH],
+                        float *const targets[BATCH], memory_span upcoming);
 int plan_windows(column_plan *plan, int64_t most_steps);
 void filter_by_windows(const column_plan *plan, const float *const sources[BATCH],
                        float *const targets[BATCH], memory_span upcoming);

@@ -1,5 +1,6 @@
 /* Vector code is compiled per function and chosen at run time, so the build needs no flags.
- * Defining NATIVE_PORTABLE leaves it out, as on any processor but x86-64. */
+ * Defining NATIVE_PORTABLE leaves it out, as on any processor but x86-64, and NATIVE_NO_AVX512
+ * keeps to AVX2. */
 #ifndef NATIVE_CPU_H
 #define NATIVE_CPU_H
 
@@ -13,12 +14,23 @@
 #define AVX2 __attribute__((target("avx2,fma,f16c")))
 /* Each caller gets its own copy, in which a constant argument such as a dtype costs nothing. */
 #define AVX2_INLINE AVX2 __attribute__((always_inline)) inline
+#define AVX512 __attribute__((target("avx2,fma,f16c,avx512f,avx512bw,avx512vl,avx512vbmi")))
+#define AVX512_INLINE AVX512 __attribute__((always_inline)) inline
 
-enum { VECTOR = 8 /* floats */, CACHE_LINE = 64 /* bytes */ };
+enum { VECTOR = 8, WIDE_VECTOR = 16 /* floats */, CACHE_LINE = 64 /* bytes */ };
 
 /* Every processor with these two has F16C, which not every compiler can ask about. */
 static inline int has_avx2(void) {
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+}
+
+/* Every processor with VBMI has the rest. Older ones lower their clock for wide vectors. */
+static inline int has_avx512(void) {
+#ifdef NATIVE_NO_AVX512
+  return 0;
+#else
+  return __builtin_cpu_supports("avx512vbmi");
+#endif
 }
 
 /* Only a hint, which never faults. */

@@ -28,9 +28,10 @@ int resize_with_scratch(const resize_job *job, rows_function *fill, const void *
                         int64_t scratch_length);
 
 /* Each returns 1 once it has filled the output, and 0 if the job is not its kind or memory ran
- * out. All need dense rows. Copying is only for nearest, and only the last three can run a
+ * out. All need dense rows. The first two are only for nearest, and only the last three can run a
  * backward. */
 int resize_by_copying(const resize_job *job);
+int resize_by_shuffling(const resize_job *job);
 int resize_halve_avx2(const resize_job *job);
 int resize_bytes_avx2(const resize_job *job);
 int resize_wide_avx2(const resize_job *job);

@@ -137,7 +137,8 @@ static AVX2_INLINE void blend_as(void *target, int to, int64_t length, const voi
   else blend_blocks(ANY_COUNT, target, to, length, rows, from, row);
 }
 
-AVX2 void blend_to_floats(float *sum, int64_t length, const void *rows, int dtype, row_taps taps) {
+AVX2 void blend_to_floats_avx2(float *sum, int64_t length, const void *rows, int dtype,
+                               row_taps taps) {
   switch (stored_dtype(dtype)) {
   case KG_FLOAT32: blend_as(sum, KG_FLOAT32, length, rows, KG_FLOAT32, taps); break;
   case KG_FLOAT16: blend_as(sum, KG_FLOAT32, length, rows, KG_FLOAT16, taps); break;
@@ -151,14 +152,12 @@ AVX2 void blend_to_floats(float *sum, int64_t length, const void *rows, int dtyp
 
 static AVX2_INLINE void blend_run(char *target, int to, int64_t length, const float *rows,
                                   row_run run) {
-  for (int64_t i = run.first; i < run.end; i++) {
-    row_taps taps = {run.plan + run.start[i], run.start[i + 1] - run.start[i]};
-    blend_as(target + (i - run.first) * run.step, to, length, rows, KG_FLOAT32, taps);
-  }
+  for (int64_t i = run.first; i < run.end; i++)
+    blend_as(target + (i - run.first) * run.step, to, length, rows, KG_FLOAT32, row_of(&run, i));
 }
 
-AVX2 void blend_from_floats(void *target, int dtype, int64_t length, const float *rows,
-                            row_run run) {
+AVX2 void blend_from_floats_avx2(void *target, int dtype, int64_t length, const float *rows,
+                                 row_run run) {
   switch (stored_dtype(dtype)) {
   case KG_FLOAT32: blend_run(target, KG_FLOAT32, length, rows, run); break;
   case KG_FLOAT16: blend_run(target, KG_FLOAT16, length, rows, run); break;

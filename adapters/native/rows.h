@@ -2,7 +2,11 @@
 #ifndef NATIVE_ROWS_H
 #define NATIVE_ROWS_H
 
+#include "cpu.h"
+#include "elements.h"
 #include "taps.h"
+
+#ifdef NATIVE_AVX2
 
 typedef struct {
   int64_t offset; /* in bytes */
@@ -22,8 +26,6 @@ static inline row_taps taps_of_row(const row_tap *plan, const tap_table *table, 
   return (row_taps){plan + table->start[i], tap_count(table, i)};
 }
 
-void blend_to_floats(float *sum, int64_t length, const void *rows, int dtype, row_taps taps);
-
 /* Rows `first` up to `end` of a table, each written `step` bytes after the one before. */
 typedef struct {
   const row_tap *plan;
@@ -31,8 +33,30 @@ typedef struct {
   int64_t first, end, step;
 } row_run;
 
+static inline row_taps row_of(const row_run *run, int64_t i) {
+  return (row_taps){run->plan + run->start[i], run->start[i + 1] - run->start[i]};
+}
+
+typedef void to_floats(float *sum, int64_t length, const void *rows, int dtype, row_taps taps);
 /* Integers saturate, and their halves round to even. */
-void blend_from_floats(void *target, int dtype, int64_t length, const float *rows, row_run run);
+typedef void from_floats(void *target, int dtype, int64_t length, const float *rows, row_run run);
+
+to_floats blend_to_floats_avx2, blend_to_floats_avx512;
+from_floats blend_from_floats_avx2, blend_from_floats_avx512;
+
+static inline int blends_widely(int dtype) { return has_avx512() && element_size(dtype) != 2; }
+
+static inline void blend_to_floats(float *sum, int64_t length, const void *rows, int dtype,
+                                   row_taps taps) {
+  if (blends_widely(dtype)) blend_to_floats_avx512(sum, length, rows, dtype, taps);
+  else blend_to_floats_avx2(sum, length, rows, dtype, taps);
+}
+
+static inline void blend_from_floats(void *target, int dtype, int64_t length, const float *rows,
+                                     row_run run) {
+  if (blends_widely(dtype)) blend_from_floats_avx512(target, dtype, length, rows, run);
+  else blend_from_floats_avx2(target, dtype, length, rows, run);
+}
 
 static const row_tap ONLY_ROW = {0, 1};
 
@@ -45,4 +69,5 @@ static inline void store_row(void *target, int dtype, const float *values, int64
   blend_from_floats(target, dtype, length, values, (row_run){&ONLY_ROW, start, 0, 1, 0});
 }
 
+#endif
 #endif

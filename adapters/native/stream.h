@@ -8,9 +8,9 @@
 #include "cpu.h"
 #include "image.h"
 
-/* About half of a last-level cache. Define it as 0 to test streaming on small cases. */
+/* What one core can count on of a shared cache. Define it as 0 to test streaming on small cases. */
 #ifndef NATIVE_CACHE_BYTES
-#define NATIVE_CACHE_BYTES (16 << 20)
+#define NATIVE_CACHE_BYTES (12 << 20)
 #endif
 
 static inline int outgrows_cache(const image_stack *stack) {
