@@ -8,7 +8,7 @@ import base64
 import zlib
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from ..model import Layout
 from ..results.encoding import dumps
@@ -24,6 +24,9 @@ _LARGEST_PLAIN_BYTES = 256 << 10
 _MOST_DETAIL_BYTES = 8 << 20
 _SHOWN = ("failure", "reason", "worst", "trespass", "via", "log")
 _ERRORS = ("max_error", "avg_error", "biased_error", "unjudged")
+
+# A case's result on each backend.
+_Row: TypeAlias = tuple[Result | None, ...]
 
 
 @dataclass(frozen=True)
@@ -56,14 +59,15 @@ def payload(run: Run, facets: dict[str, tuple[str, ...]], groups: list[Finding])
     without_pictures = set(map(id, unpictured(run)))
     outcomes: dict[_Outcome, int] = {}
     cells = {backend: [-1] * len(places) for backend in backends}
-    results: dict[str, dict[str, Result]] = {case: {} for case in places}
+    results: dict[str, list[Result | None]] = {name: [None] * len(places) for name in backends}
     for result in run.results:
         finding, is_unpictured = group_of.get(id(result), -1), id(result) in without_pictures
         outcome = _Outcome(
             column(result), _word(run, result), finding, is_wrong(result), is_unpictured
         )
         cells[result.backend][places[result.case]] = outcomes.setdefault(outcome, len(outcomes))
-        results[result.case][result.backend] = result
+        results[result.backend][places[result.case]] = result
+    rows = list(zip(*results.values(), strict=True)) or [()] * len(places)
     kinds = dict(zip(dict.fromkeys(facets.values()), count()))
     index = {
         "backends": backends,
@@ -77,7 +81,7 @@ def payload(run: Run, facets: dict[str, tuple[str, ...]], groups: list[Finding])
         "caseFacets": [kinds[values] for values in facets.values()],
         "outcomes": list(outcomes),
         "cells": list(cells.values()),
-        "outputs": [_output_numbers(results[case], backends) for case in places],
+        "outputs": [_output_numbers(row) for row in rows],
         "findings": [
             {"key": each.key, "backend": each.backend, "cause": each.cause, "small": each.reduction}
             for each in groups
@@ -91,7 +95,7 @@ def payload(run: Run, facets: dict[str, tuple[str, ...]], groups: list[Finding])
         _blob(f"pictures-{backends.index(p.backend)}-{places[p.case]}", p.layers)
         for p in run.pictures
     )
-    return [_blob("index", index), *pictures, *_detail_pages(run, results, backends)]
+    return [_blob("index", index), *pictures, *_detail_pages(run, list(places), rows)]
 
 
 def _word(run: Run, result: Result) -> str:
@@ -103,27 +107,22 @@ def _word(run: Run, result: Result) -> str:
     return f"{kind}, {change}" if run.baseline or result.verdict != Verdict.NEW else kind
 
 
-def _output_numbers(results: dict[str, Result], backends: list[str]) -> list[int]:
+def _output_numbers(row: _Row) -> tuple[int, ...]:
     """Equal outputs share a number. 0 stands for none."""
     numbers: dict[str | None, int] = {None: 0}
-    digests = (results[name].output_digest if name in results else None for name in backends)
-    return [numbers.setdefault(digest, len(numbers)) for digest in digests]
+    digests = (result.output_digest if result else None for result in row)
+    return tuple(numbers.setdefault(digest, len(numbers)) for digest in digests)
 
 
-def _detail_pages(
-    run: Run, results: dict[str, dict[str, Result]], backends: list[str]
-) -> list[Blob]:
+def _detail_pages(run: Run, cases: list[str], rows: list[_Row]) -> list[Blob]:
     """Pages with something that fails the gate are the last to be left out."""
-    cases = list(results)
-    pages = [cases[start : start + PAGE_CASES] for start in range(0, len(cases), PAGE_CASES)]
-    is_red = [any(r.fails_gate for case in page for r in results[case].values()) for page in pages]
+    pages = [slice(start, start + PAGE_CASES) for start in range(0, len(cases), PAGE_CASES)]
+    is_red = [any(r and r.fails_gate for row in rows[page] for r in row) for page in pages]
     blobs, room = [], _MOST_DETAIL_BYTES
     for number in sorted(range(len(pages)), key=lambda number: not is_red[number]):
-        rows = [
-            [run.cases.get(case), [_detail(results[case].get(b)) for b in backends]]
-            for case in pages[number]
-        ]
-        blob = _blob(f"details-{number}", rows, always_deflate=True)
+        shown = zip(cases[pages[number]], rows[pages[number]], strict=True)
+        details = [[run.cases.get(case), [*map(_detail, row)]] for case, row in shown]
+        blob = _blob(f"details-{number}", details, always_deflate=True)
         room -= len(blob.text)
         if room < 0:
             break
