@@ -98,6 +98,15 @@ def test_the_unreached_lines_are_in_every_report(kg):
         assert f"not reached: {UNREACHED_LINE}" in text
 
 
+def test_files_that_no_case_enters_share_one_line(kg):
+    narrow(kg, use=None, sources=["kernel.c", "a.c", "b.c"])
+    for name in "ab":
+        kg.write(f"{name}.c", f"int unused_{name}(int x) {{\n  return x + 1;\n}}\n")
+    lines = [line for line in explore(kg, 60).splitlines() if line.startswith("Explored")]
+    assert len(lines) == 2
+    assert lines[1].endswith("lines of a.c and b.c")
+
+
 def test_a_python_kernel_is_traced_by_line(kg):
     fault = "if src.size < 0:\n    print('never')\nif dst.shape[3] > 30:\n    dst[...] = 77\n"
     kg.python_kernel(fault)

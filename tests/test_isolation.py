@@ -222,3 +222,21 @@ def test_progress_is_a_bar_on_a_terminal_and_lines_elsewhere(kg):
     near, far = pty.openpty()
     subprocess.run(command, cwd=kg.path, stderr=far, env=os.environ | {"TERM": "xterm"}, check=True)
     assert "3/3" in os.read(near, 1 << 16).decode()
+
+
+def test_a_forked_host_is_like_a_new_interpreter(kg):
+    kg.python_kernel("""
+        import gc, json, signal, sys
+        handlers = [str(signal.getsignal(each)) for each in (signal.SIGTERM, signal.SIGINT)]
+        streams = [(each.encoding, each.write_through) for each in (sys.stdout, sys.stderr)]
+        state = [sys.path, handlers, streams, gc.get_threshold(), sys.stdin.read()]
+        at_start = open("/proc/self/environ").read().split("\\0")
+        state.append(sorted(set(at_start) - {"OWN=x"}))
+        with open("forked" if "kernelgate.processes.nursery" in sys.modules else "new", "w") as file:
+            json.dump(state, file, sort_keys=True)
+    """)
+    kg.write(
+        "kernelgate.yaml", "backends: {a: {use: kernel.py}, b: {use: kernel.py, env: {OWN: x}}}"
+    )
+    kg("run", "small.yaml", "-k", "a/", "-j", 1, input="for the command alone")
+    assert kg.read("forked") == kg.read("new")

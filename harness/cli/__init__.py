@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from ..base import VERSION, InputError, printable_lines
-from ..processes.nursery import open_nursery
+from ..processes.launch import open_nursery
 
 NO_VERDICT = 2
 
@@ -62,12 +62,15 @@ def kernelgate() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(200_000, 50, 50)  # a run makes millions of objects, and next to no cycles
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) is signal.SIG_DFL:
+            signal.signal(ending, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     checks_backends = sys.argv[1:] and sys.argv[1] in _CHECKING
     try:
         with open_nursery() if checks_backends else nullcontext():
-            _set_up_process()  # only now, or kernels would inherit it
             status = kernelgate.main(prog_name="kernelgate", standalone_mode=False)
     except click.ClickException as error:
         error.show()
@@ -80,13 +83,6 @@ def main() -> None:
         status = _refuse(f"{os.fsdecode(error.filename or 'the system')}: {error.strerror}")
     gc.freeze()  # or leaving would walk the run's objects once more
     sys.exit(status)
-
-
-def _set_up_process() -> None:
-    gc.set_threshold(200_000, 50, 50)  # a run makes millions of objects, and next to no cycles
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(ending) is signal.SIG_DFL:
-            signal.signal(ending, signal.default_int_handler)
 
 
 def _refuse(message: str) -> int:

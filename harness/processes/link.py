@@ -3,34 +3,14 @@
 import fcntl
 import os
 import subprocess
-import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
-from importlib import resources
 from multiprocessing.connection import Pipe
-from pathlib import Path
 
 from ..backends.backend import Backend
+from .launch import start_host
 from .messages import Ending, take_log
-from .nursery import forked_host
-
-_HERE = Path(__file__).parent
-
-
-def _new_host(
-    python: str, environment: Mapping[str, str], channel: int, log: int
-) -> subprocess.Popen[bytes]:
-    script = [_HERE / "bootstrap.py", _HERE.parent, resources.files("kernelgate.adapters"), channel]
-    return subprocess.Popen(
-        [python, "-P", "-u", *map(str, script)],
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        stdout=log,
-        stderr=log,
-        pass_fds=[channel],
-        start_new_session=True,
-    )
 
 
 class HostLink:
@@ -40,10 +20,10 @@ class HostLink:
         # Appending, so that writers start again from the top once the log has been emptied.
         fcntl.fcntl(self._log, fcntl.F_SETFL, os.O_APPEND)
         inherited = {key: value for key, value in os.environ.items() if key not in backend.withheld}
-        start = {**defaults, **inherited, **backend.entry.env}, far_end.fileno(), self._log.fileno()
+        environment = {**defaults, **inherited, **backend.entry.env}
         with far_end:
-            forked = forked_host(*start) if backend.python == sys.executable else None
-            self._process = forked or _new_host(backend.python, *start)
+            ends = far_end.fileno(), self._log.fileno()
+            self._process = start_host(backend.python, environment, *ends)
         self.busy = False
         self.send(backend.program)
 

@@ -14,7 +14,7 @@ from ..model import DType
 from ..results.machine import available_cores
 from .batching import Cut, batches
 from .endings import ending_result
-from .environment import SHARING_CORES, TIMED
+from .launch import SHARING_CORES, TIMED
 from .link import HostLink
 from .messages import Batch, Ending, take_frames
 from .worker import RETIRED, DescribeTask, Task

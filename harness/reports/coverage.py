@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
+from ..base import listed
 from ..results.run import FileCoverage, Run
 
 _SHOWN_STRETCHES = 12
@@ -27,8 +28,14 @@ def summary(covered: FileCoverage) -> str:
 
 def coverage_lines(run: Run) -> Iterator[str]:
     for backend, files in run.coverage.items():
+        unentered = [file for file, covered in files.items() if not covered.reached]
+        is_summed_up = len(unentered) > 1
         for file, covered in files.items():
-            yield f"Explored {file} on {backend}: {summary(covered)}"
+            if covered.reached or not is_summed_up:
+                yield f"Explored {file} on {backend}: {summary(covered)}"
+        if is_summed_up:
+            lines = sum(files[file].lines for file in unentered)
+            yield f"Explored on {backend}: none of the {lines:,} lines of {listed(unentered)}"
 
 
 @dataclass(frozen=True)
