@@ -231,12 +231,12 @@ def test_a_forked_host_is_like_a_new_interpreter(kg):
         streams = [(each.encoding, each.write_through) for each in (sys.stdout, sys.stderr)]
         state = [sys.path, handlers, streams, gc.get_threshold(), sys.stdin.read()]
         at_start = open("/proc/self/environ").read().split("\\0")
-        state.append(sorted(set(at_start) - {"OWN=x"}))
-        with open("forked" if "kernelgate.processes.nursery" in sys.modules else "new", "w") as file:
+        state.append(sorted(set(at_start) - {"OWN=new"}))
+        with open(os.environ.get("OWN", "forked"), "w") as file:
             json.dump(state, file, sort_keys=True)
     """)
     kg.write(
-        "kernelgate.yaml", "backends: {a: {use: kernel.py}, b: {use: kernel.py, env: {OWN: x}}}"
+        "kernelgate.yaml", "backends: {a: {use: kernel.py}, b: {use: kernel.py, env: {OWN: new}}}"
     )
     kg("run", "small.yaml", "-k", "a/", "-j", 1, input="for the command alone")
     assert kg.read("forked") == kg.read("new")

@@ -55,11 +55,12 @@ class ExploringSession(Session):
             }
             add_coverage(self.run, examiner.backend.name, traces, tracer)
             with closing(tracer):
+                tracer.pool.warm_up(tracer.pool.jobs, beside=examiner.pool)
                 add_suspect_lines(records, traces, tracer)
 
     def _tracer_for(self, examiner: Examiner) -> Tracer | None:
         try:
-            return tracer_for(examiner.backend, examiner.pool.local_jobs, examiner.pool.timeout)
+            return tracer_for(examiner.pool)
         except InputError as error:
             why = f"its instrumented build failed ({_briefly(str(error))})"
             self.run.warnings.append(f"{examiner.backend.name} was explored blindly, since {why}")

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from ..backends.backend import Backend
 from ..backends.compiler import Build
 from ..base import InputError
 from ..model import Case
@@ -60,14 +59,16 @@ class Tracer:
         self.pool.close()
 
 
-def tracer_for(backend: Backend, jobs: int, timeout: float) -> Tracer | None:
+def tracer_for(checking: Pool) -> Tracer | None:
     """None without source. Raises InputError if the source cannot be instrumented."""
-    program, timeout = backend.program, min(timeout, _SECONDS_PER_CALL)
+    backend, jobs = checking.backend, checking.local_jobs
+    program, timeout = backend.program, min(checking.timeout, _SECONDS_PER_CALL)
     if not program.has_guard_pages:
         return None
     if program.script:
         scripts = [file.absolute() for file in backend.own_files()]
         pool = Pool(backend, jobs, timeout)
+        pool.warm_up(jobs, beside=checking)
         return Tracer(pool, partial(python_lines, scripts), tuple(map(str, scripts)))
     if not backend.build or sys.platform != "linux":
         return None

@@ -1,6 +1,6 @@
-"""Starts a host or a nursery, in any interpreter that has NumPy. It need not have kernelgate.
+"""Starts a host, in any interpreter that has NumPy. kernelgate need not be installed there.
 
-Run as a script: python -P bootstrap.py HARNESS_FOLDER ADAPTERS_FOLDER MODULE CHANNEL
+Run as a script: python -P bootstrap.py HARNESS_FOLDER ADAPTERS_FOLDER CHANNEL
 """
 
 import importlib
@@ -16,7 +16,7 @@ def import_from(name: str, folder: str) -> None:
 
 
 if __name__ == "__main__":
-    harness, adapters, module, channel = sys.argv[1:]
+    harness, adapters, channel = sys.argv[1:]
     import_from("kernelgate", harness)
     import_from("kernelgate.adapters", adapters)
-    importlib.import_module(f"kernelgate.processes.{module}").serve(int(channel))
+    importlib.import_module("kernelgate.processes.host").serve(int(channel))

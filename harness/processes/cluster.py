@@ -109,7 +109,7 @@ class ClusterPool(Pool):
         self._client, self._bundle = client, Bundle.of(backend)
         self._key = hashlib.sha256(pickle.dumps((self._bundle, client.id))).hexdigest()
 
-    def warm_up(self, hosts: int = 1) -> None:
+    def warm_up(self, hosts: int = 1, beside: Pool | None = None) -> None:
         pass
 
     def _stream(self, work: Iterable[Sequence[Task[T]]]) -> Iterator[Done[T]]:

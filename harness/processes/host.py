@@ -20,6 +20,7 @@ from multiprocessing.connection import Connection
 from ..kernels.program import KernelError, Program
 from .messages import Batch, Ending, Heartbeat, take_log
 from .segfaults import is_stuck_in_fault_handler
+from .twins import fork_twin, reap_twins
 from .worker import GAVE_UP, HARNESS_SECONDS, work
 
 _POLL_SECONDS = 0.05
@@ -29,15 +30,21 @@ def serve(descriptor: int) -> None:
     os.set_inheritable(descriptor, False)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     channel = Connection(descriptor)
+    gc.freeze()
     # The pool closes the channel when it is done, and so does its death.
     with suppress(EOFError, ConnectionError):
-        program: Program = channel.recv()
-        _preload([program.borrowed.module] if program.borrowed else [])
-        _preload([program.module] if program.module else [])
         while True:
-            batch: Batch = channel.recv()
-            _preload(batch.preload)
-            channel.send(_supervise(program, batch, channel))
+            match channel.recv():
+                case Program() as program:
+                    _preload([program.borrowed.module] if program.borrowed else [])
+                    _preload([program.module] if program.module else [])
+                case Batch() as batch:
+                    _preload(batch.preload)
+                    channel.send(_supervise(program, batch, channel))
+                case modules:
+                    _preload(modules)
+                    fork_twin(channel, serve)
+    reap_twins()
     os._exit(0)  # unloading a large library takes longer than the run
 
 

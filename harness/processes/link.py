@@ -11,10 +11,14 @@ from multiprocessing.connection import Pipe
 from ..backends.backend import Backend
 from .launch import start_host
 from .messages import Ending, take_log
+from .twins import Twin
 
 
 class HostLink:
-    def __init__(self, backend: Backend, defaults: Mapping[str, str]) -> None:
+    def __init__(
+        self, backend: Backend, defaults: Mapping[str, str], beside: "HostLink | None" = None
+    ) -> None:
+        """It is a twin of `beside`, which must be idle and have the same environment."""
         self.channel, far_end = Pipe()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the host
         # Appending, so that writers start again from the top once the log has been emptied.
@@ -23,9 +27,15 @@ class HostLink:
         environment = {**defaults, **inherited, **backend.entry.env}
         with far_end:
             ends = far_end.fileno(), self._log.fileno()
-            self._process = start_host(backend.python, environment, *ends)
-        self.busy = False
+            twin = beside._twin(backend.description.libraries, *ends) if beside else None
+            self._process = twin or start_host(backend.python, environment, *ends)
+        self.busy = self.has_served = False
         self.send(backend.program)
+
+    def _twin(self, preload: tuple[str, ...], channel: int, log: int) -> Twin | None:
+        with suppress(EOFError, ConnectionError):  # its death shows at the next read
+            return Twin(self.channel, preload, channel, log)
+        return None
 
     def send(self, message: object) -> None:
         with suppress(ConnectionError):  # its death shows at the next read

@@ -60,12 +60,16 @@ class Pool:
         self._slowest_call = 0.0
         self._hosts: list[HostLink] = []
 
-    def warm_up(self, hosts: int = 1) -> None:
-        """Start importing the backend's libraries, without waiting for that."""
+    def warm_up(self, hosts: int = 1, beside: "Pool | None" = None) -> None:
+        """Start importing the backend's libraries, without waiting for that.
+
+        `beside` is an idle pool of the same backend, whose hosts have done so already.
+        """
         defaults = TIMED if self.exclusive else SHARING_CORES
         while len(self._hosts) < min(hosts, self.jobs):
+            idle = (host for host in (beside or self)._hosts if host.has_served and not host.busy)
             try:
-                self._hosts.append(HostLink(self.backend, defaults))
+                self._hosts.append(HostLink(self.backend, defaults, next(idle, None)))
             except OSError as error:
                 raise Unavailable(f"cannot start {self.backend.python}: {error.strerror}") from None
 
@@ -110,7 +114,7 @@ class Pool:
                         yield from self._answers(job, message)
                         continue
                     del running[job.host.channel]
-                    job.host.busy = False
+                    job.host.busy, job.host.has_served = False, True
                     if job.host.channel.closed:
                         self._retire(job.host)
                     if not job.tasks and message.is_untimely and not _is_retired(message):
