@@ -88,11 +88,23 @@ known:
     as: {quirk: crops_only_resized_axes}
     example: {coordinates: tf_crop_and_resize, roi: [0, 0.5, 1, 1], input: {values: [[10, 20, 30, 40]]}, size: [1, 4]}
 
+  - reason: antialias, and cubic on NHWC, extrapolate an axis that they do not crop, if it has a scale
+    features: cpu
+    when:
+      - &scaled-crop {coordinates: tf_crop_and_resize, overshoot: {above: 0}, antialias: true, height_ratio: 1, height_scale_differs: true}
+      - {<<: *scaled-crop, antialias: false, mode: cubic, layout: NHWC}
+      - &scaled-crop-across {coordinates: tf_crop_and_resize, overshoot: {above: 0}, antialias: true, width_ratio: 1, width_scale_differs: true}
+      - {<<: *scaled-crop-across, antialias: false, mode: cubic, layout: NHWC}
+      - {coordinates: tf_crop_and_resize, overshoot: {above: 0}, antialias: true, depth_ratio: 1, depth_scale_differs: true}
+    as: {quirk: copies_unchanged_axes}
+    example: {coordinates: tf_crop_and_resize, antialias: true, roi: [0.25, 0, 1.25, 1], scale: [1.2, 2], input: {values: [[10], [20], [30], [40]]}}
+
   - reason: cubic and antialiased crops take NHWC for NCHW as they extrapolate, so where they do is undefined
     features: cpu
     when:
       - &outside {coordinates: tf_crop_and_resize, antialias: true, layout: NHWC, channels: {from: 2}, overshoot: {above: 0}}
       - {<<: *outside, antialias: false, mode: cubic, height_ratio: {above: 1}, width_ratio: {from: 1}}
+      - {<<: *outside, antialias: false, mode: cubic, height_ratio: 1, height_scale_differs: true, width_ratio: {from: 1}}
     max_error: .inf
     example: {coordinates: tf_crop_and_resize, mode: cubic, layout: NHWC, roi: [0, 0.5, 1, 1.5], input: {shape: 1x2x4x2}, size: [3, 5]}
 
@@ -101,6 +113,12 @@ known:
     when: {op: roi_align, coordinates: half_pixel, sampling_ratio: 0, shortest_side: {below: 0}}
     status: error
     example: {op: roi_align, input: {shape: 1x1x4x4}, rois: {values: [0, 3, 0, 0, 3]}, size: [1, 1]}
+
+  - reason: that overflow can crash RoiAlign when it has several threads
+    features: cpu
+    when: {op: roi_align, coordinates: half_pixel, sampling_ratio: 0, shortest_side: {below: 0}, threads: {from: 2}, boxes: {from: 2}}
+    status: crash
+    example: {op: roi_align, threads: 8, input: {shape: 1x8x6x68}, rois: {shape: 16x5, fill: inverted}, size: [3, 34]}
 
   - reason: GridSample reads the image, not the border, at positions that are huge or not finite
     features: cpu

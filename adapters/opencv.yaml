@@ -218,6 +218,12 @@ known:
       - {<<: *far, mode: nearest, dtype: [float64, int16, int8, qint8]}
     at: {position: *beyond-16-bits}
 
+  - reason: remap's vector code gives NaN, not the border, where a position is not finite
+    versions: ">=5"
+    when: {op: remap, mode: linear, dtype: float32, border: constant, output_width: {from: 8}, position: &lost {above: 8e37}}
+    at: {position: *lost}
+    example: {op: remap, input: {shape: 1x1x5x152}, map: {fill: non_finite}, size: [8, 64]}
+
   - reason: these warps read pixel (0, 0), not the border, where the denominator is zero
     versions: ">=5"
     when:

@@ -153,7 +153,7 @@ known:
     as: {position_dtype: bfloat16, extra_roundings: 16}
 
   - <<: *short-grid
-    when: {op: *sampling, dtype: float16, overshoot: {above: 3e4}}
+    when: {<<: *short-warp, overshoot: {above: 3e4}}
     as: null
     at: {overshoot: {above: 3e4}}
 
@@ -166,7 +166,8 @@ known:
     max_error: .inf
     example: {op: warp_perspective, dtype: float16, input: {shape: [1, 1, 1, 70001]}, size: [1, 3], matrix: {fill: identity}}
 
-  - reason: grid_sample in 16-bit floats reads outside a large image
+  - &short-offsets
+    reason: grid_sample in 16-bit floats reads outside a large image
     features: cpu
     when:
       - {<<: *short-warp, input_height: {above: 64}}
@@ -174,3 +175,5 @@ known:
       - {<<: *short-warp, layout: NHWC, channels: {above: 8}}
     status: crash
     example: {op: warp_perspective, dtype: float16, input: {shape: [1, 1, 300, 331]}, size: [19, 23]}
+  # What lies there need not be the same in two calls.
+  - {<<: *short-offsets, status: fail, failure: nondeterministic}

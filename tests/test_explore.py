@@ -210,3 +210,19 @@ def test_shards_merge_into_the_run_that_one_machine_makes(kg):
 
 def test_a_budget_without_the_search_is_refused(kg):
     assert "--budget is for" in kg("run", "small.yaml", "-b", "native", "--budget", 5, status=2)
+
+
+MEAN_OF_SUMS = """
+import numpy as np
+def resize(src, dst, params):
+    dst[...] = src.sum((2, 3), dtype=np.float32, keepdims=True) / np.float32(src[0, 0].size)
+"""
+
+
+def test_a_mean_that_adds_up_before_it_divides_does_not_overflow(kg):
+    supports = {"op": "resize", "mode": "area", "dtype": "float32", "layout": "NCHW"}
+    supports |= {"output_height": 1, "output_width": 1, "input_width": {"from": 100, "to": 400}}
+    entry = {"use": kg.write("k.py", MEAN_OF_SUMS), "supports": supports}
+    kg.write("kernelgate.yaml", json.dumps({"backends": {"mine": entry}}))
+    explore(kg, 300)
+    assert any(case["input"].get("high") == 1e30 for case in kg.saved()["cases"].values())

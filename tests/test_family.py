@@ -207,3 +207,21 @@ def test_native_survives_boxes_that_are_not_finite(kg):
     kg.write("x.yaml", f"cases: [{{{fields}, {IMAGES}}}]")
     kg("run", "x.yaml", "-b", "native")
     assert {result["status"] for result in kg.results()} == {"pass"}
+
+
+def test_tied_gradients_may_be_rounded_into_either_pixel(kg):
+    """Forty positions lie between two pixels, and this kernel gives them all to the second."""
+    kg.write(
+        "k.py",
+        """
+        import numpy as np
+        def grid_sample_backward(grad_dst, src, grid, grad_src, grad_grid, params):
+            grad_grid[...], grad_src[...] = 0, 0
+            grad_src[..., 0, 1] = np.cumsum(grad_dst, -1)[..., 0, -1]
+        """,
+    )
+    case = {"op": "grid_sample_backward", "mode": "nearest", "seed": {"from": 1, "to": 20}}
+    case |= {"src": {"shape": "1x1x1x2"}, "input": {"low": 0, "high": 1}}
+    case["grid"] = {"values": [[[0, 0]] * 40]}
+    kg("run", kg.write("x.yaml", json.dumps({"cases": [case]})), "-b", "k.py")
+    assert [result["status"] for result in kg.results()] == ["pass"] * 20

@@ -240,3 +240,16 @@ def test_a_forked_host_is_like_a_new_interpreter(kg):
     )
     kg("run", "small.yaml", "-k", "a/", "-j", 1, input="for the command alone")
     assert kg.read("forked") == kg.read("new")
+
+
+def test_an_error_on_several_threads_does_not_spill_into_the_next_case(kg):
+    kg.python_kernel("""
+        if os.environ.get("SPOILT"):
+            os.abort()
+        if params.threads > 1:
+            os.environ["SPOILT"] = "yes"
+            raise RuntimeError("a thread failed")
+    """)
+    kg.write("x.yaml", "cases: [{input: {shape: 1x1x4x4}, size: 5x5, threads: [2, 1]}]")
+    kg("run", "x.yaml", "-b", "kernel.py", NO_SHRINK, status=1)
+    assert [result["status"] for result in kg.results()] == ["error", "pass"]

@@ -17,7 +17,7 @@ from .endings import ending_result
 from .launch import SHARING_CORES, TIMED
 from .link import HostLink
 from .messages import Batch, Ending, take_frames
-from .worker import RETIRED, DescribeTask, Task
+from .worker import DescribeTask, Retired, Task
 
 T = TypeVar("T")
 Key = TypeVar("Key")
@@ -157,4 +157,4 @@ class Pool:
 
 
 def _is_retired(ending: Ending) -> bool:
-    return ending.exit_code == RETIRED and ending.last_words is not None
+    return isinstance(ending.last_words, Retired)

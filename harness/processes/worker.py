@@ -28,8 +28,6 @@ from .segfaults import die_with_parent, on_segfault
 HARNESS_SECONDS = 1800.0
 # The worker could not load or go on, and its last words say why.
 GAVE_UP = 97
-# The worker answered its last task, but is no longer fit for the next.
-RETIRED = 98
 
 _LOAD_SECONDS = 60.0
 _SMALL_CASE_BYTES = 1 << 20
@@ -39,6 +37,10 @@ _LEAK_PROBES, _LEAK_REPEATS = 4, 40
 _NO_ADDRESS = "a general protection fault, as from a misaligned vector access or a wild pointer"
 
 Answer = TypeVar("Answer", covariant=True)
+
+
+class Retired(KernelError):
+    """The last words of a worker that answered its task, but is no longer fit for the next."""
 
 
 class Task(Protocol[Answer]):
@@ -75,8 +77,9 @@ class Worker:
                 called = self.kernels.call(case, buffers)
             return called if self.program.deterministic else replace(called, deterministic=False)
         except KernelError as error:
-            # An error sticks to a GPU's context.
-            self.is_spoilt |= self.program.device != "cpu" and error.result.status != Status.FAIL
+            # An error sticks to a GPU's context, and may leave a library's threads running.
+            can_linger = self.program.device != "cpu" or case.threads > 1
+            self.is_spoilt |= can_linger and error.result.status != Status.FAIL
             raise
         finally:
             self._buffers = {}
@@ -145,8 +148,8 @@ def work(program: Program, batch: Batch, heartbeat: Heartbeat, answers: int) -> 
                 file.write(framed((task.run(worker), worker.slowest_call)))
                 file.flush()
                 if worker.is_spoilt:
-                    heartbeat.leave(KernelError("retired"))  # a kernel may exit with any code
-                    return RETIRED
+                    heartbeat.leave(Retired("retired"))
+                    return GAVE_UP
         heartbeat.set_limit(time.monotonic(), batch.timeout)
         kernels.close()
     except (KernelError, Unsupported) as error:

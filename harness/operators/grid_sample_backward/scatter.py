@@ -41,6 +41,7 @@ class _Sums:
         self._below, self._above = np.zeros((2, *shape))
         # For each plane, the gradient of the positions that may lie anywhere.
         self._adrift = np.zeros((*shape[:3], *[1] * len(shape[3:])))
+        self._adrift_terms = 0
         self._keeps_sum = sampler.mode is Mode.NEAREST
 
     def add(self, group: Region, around: Surroundings, gradient: Array) -> None:
@@ -51,6 +52,7 @@ class _Sums:
             is_free = around.where.is_lost & (around.border is not Border.CONSTANT)
             loose = np.where(is_free, np.inf, np.abs(gradient) * is_adrift)
             self._adrift[group] += loose.sum(axis=tuple(range(3, 3 + rank)), keepdims=True)
+            self._adrift_terms += int(is_adrift.sum())
             gradient, drift = gradient * ~is_adrift, np.where(is_adrift, 0, drift)
         drifts = [np.where(is_adrift, 0, each) for each in around.drifts]
         positions = [axis.position for axis in around.where.axes]
@@ -69,6 +71,8 @@ class _Sums:
         is_reached = np.logical_and(may_weigh, np.logical_not(is_outside))
         weight = prod(weights) * is_reached
         term = gradient * weight
+        # A gradient on a tie is rounded into whichever pixel it goes to.
+        size = np.abs(gradient * is_reached if sampler.mode is Mode.NEAREST else term)
         if sampler.mode is Mode.NEAREST:
             is_tie = np.sum(may_weigh, axis=tuple(range(rank))) > 1
             self._keeps_sum &= not (is_tie & is_outside).any()
@@ -86,7 +90,7 @@ class _Sums:
         if self._overwrites:
             self._overwrite(places, term, weight != 0, rank)
         totals = (self._terms, self._size, self._below, self._above, self.value)
-        added = (is_reached * 1.0, np.abs(term), below, above, term * (not self._overwrites))
+        added = (is_reached * 1.0, size, below, above, term * (not self._overwrites))
         for total, values in zip(totals, added, strict=True):
             np.add.at(
                 total.reshape(-1), places.ravel(), np.broadcast_to(values, places.shape).ravel()
@@ -100,11 +104,11 @@ class _Sums:
 
     def tile(self, region: Region, dtype: DType) -> Tile:
         sampler, size, value = self._sampler, self._size[region], self.value[region]
-        slack = self._terms[region] * unit_roundoff(dtype, sampler.precision) * size
+        gain = filter_gain(sampler.mode, sampler.cubic_a) ** len(region[3:])
+        adrift = self._adrift[region[:3]] * gain
+        terms = self._terms[region] + self._adrift_terms * (adrift > 0)
+        slack = terms * unit_roundoff(dtype, sampler.precision) * (size + adrift)
         slack += sampler.precision.extra_roundings * dtype.rounding_error(size)
-        adrift = self._adrift[region[:3]] * filter_gain(sampler.mode, sampler.cubic_a) ** len(
-            region[3:]
-        )
         below, above = self._below[region], self._above[region]
         if sampler.mode is not Mode.NEAREST:
             slack, below, above = slack + above + _FLUSHED * self._terms[region], 0.0, 0.0

@@ -13,6 +13,7 @@ import numpy as np
 
 from ...base import FieldError
 from ...model import (
+    EXACT,
     Amount,
     Array,
     Extent,
@@ -32,12 +33,12 @@ from ...model.tiling import along
 from ..resampling.case import Resampling, Source
 from ..sampling.axis import Axis
 from ..sampling.borders import Edge
-from ..sampling.image import resized_image
+from ..sampling.image import resized_image, summable_extremes
 from ..sampling.leeway import Leeway
 from ..sampling.slack import Near, arithmetic_slack, quantum
 from ..sampling.weights import Weights, crop, regions
 from ..sampling.windows import extremes
-from .cropping import CROP_QUIRK, Cropping, random_crop
+from .cropping import CROP_QUIRKS, Cropping, random_crop
 from .fixed_point import FixedPoint, fixed_point_models
 from .passes import PASS_QUIRKS, pass_rivals
 
@@ -61,7 +62,7 @@ class Resize(Cropping, Resampling):
         **Resampling.traits,
         "overshoot": Trait(float, lambda case: case.overshoot() if case.is_cropped else None),
     }
-    quirks = (*Resampling.quirks, *PASS_QUIRKS, CROP_QUIRK)
+    quirks = (*Resampling.quirks, *PASS_QUIRKS, *CROP_QUIRKS)
     pixel_trait_types: ClassVar[Mapping[str, type]] = {
         **Resampling.pixel_trait_types,
         **dict.fromkeys(("on_boundary", "taps_before"), bool),
@@ -71,7 +72,9 @@ class Resize(Cropping, Resampling):
 
     @classmethod
     def random_details(cls, random: Random, chosen: Fields) -> dict[str, Any]:
-        return super().random_details(random, chosen) | random_crop(random, chosen)
+        sums_first = chosen["mode"] is Mode.AREA or chosen.get("antialias")
+        details = super().random_details(random, chosen) | random_crop(random, chosen)
+        return details | (summable_extremes(chosen) if sums_first else {})
 
     def oriented(self, forward: Iterable[Weights]) -> list[Weights]:
         return list(forward)
@@ -90,7 +93,7 @@ class Resize(Cropping, Resampling):
 
     def rivals(self) -> Iterator[Rival]:
         yield from super().rivals()
-        yield from self.crop_rivals()
+        yield from self.crop_rivals(lambda tile: self.extrapolated(tile, self.leeways(EXACT)))
         yield from pass_rivals(self)
 
     def exact_models(self, measured: Precision) -> Iterator[FixedPoint]:

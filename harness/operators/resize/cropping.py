@@ -1,6 +1,6 @@
 """Cropping while resizing, as ONNX's tf_crop_and_resize."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
@@ -17,7 +17,7 @@ from ..sampling.axis import Coordinates
 from ..sampling.borders import PIXEL_VALUES
 from ..sampling.leeway import Leeway
 
-CROP_QUIRK = "crops_only_resized_axes"
+CROP_QUIRKS = _UNCROPPED, _COPIED = "crops_only_resized_axes", "copies_unchanged_axes"
 _CROP = Coordinates.TF_CROP_AND_RESIZE
 _SPANS = ((0, 1), (0.25, 0.75), (0, 0.5), (0.4, 0.6), (-0.25, 1.25), (0.6, 1.7), (1, 0), (0.5, 0.5))
 
@@ -87,7 +87,7 @@ class Cropping(Geometry):
         tile.settle(on_any_axis(0), self.extrapolation_value)
         return tile
 
-    def crop_rivals(self) -> Iterator[Rival]:
+    def crop_rivals(self, extrapolate: Callable[[Tile], Tile]) -> Iterator[Rival]:
         if not self.roi:
             return
         rank = len(self.roi) // 2
@@ -96,7 +96,11 @@ class Cropping(Geometry):
         is_kept = [ratio == 1 for ratio in self.ratios[-rank:]] * 2
         roi = np.where(is_kept, np.repeat([0, 1], rank), self.roi)
         deed = "does not crop an axis whose length does not change"
-        yield Rival("roi", CROP_QUIRK, deed, {"roi": tuple(roi.tolist())})
+        uncropped = {"roi": tuple(roi.tolist())}
+        yield Rival("roi", _UNCROPPED, deed, uncropped)
+        if self.overshoot():
+            deed += ", but extrapolates as if it did"
+            yield Rival("roi", _COPIED, deed, uncropped, adjusts=extrapolate)
         if self.extrapolation_value:
             yield field_rival("ignores extrapolation_value, and uses 0", extrapolation_value=0.0)
 

@@ -33,7 +33,7 @@ from ...model import (
 )
 from ...model.tiling import TILE_ELEMENTS, areas, plane_groups
 from ..sampling.axis import Coordinates
-from ..sampling.image import ImageCase
+from ..sampling.image import ImageCase, summable_extremes
 from ..sampling.rivals import addressing_rivals, arithmetic_rivals
 from ..sampling.slack import FLOAT32_UNIT, DataRange, unit_roundoff
 from ..warping.case import POSITION_DTYPES, decoded
@@ -236,7 +236,8 @@ class RoiAlign(ImageCase, Identifiable):
         )
         samples = result * chosen.get("sampling_ratio", 0) ** 2 or source + result
         room = max(_DRAWN_SAMPLES // (samples * chosen["input.shape.c"]), 2)
-        return {"output.shape.n": min(random.choice(_DRAWN_BOXES), room)}
+        boxes = min(random.choice(_DRAWN_BOXES), room)
+        return {"output.shape.n": boxes} | summable_extremes(chosen)
 
 
 OPERATOR = RoiAlign

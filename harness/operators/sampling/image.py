@@ -23,6 +23,8 @@ from ...model import (
 from ...model.shapes import shape_of_data, written_shape
 from .slack import DataRange
 
+# float32 holds the sum of 2**28 of these.
+_LARGEST_SUMMED = 1e30
 _MOSTLY_UNIFORM = (*Fill, Fill.EXTREMES, Fill.CONSTANT, *[Fill.UNIFORM] * 14)
 # The output's size where a case does not write one. Raises FieldError.
 ImpliedSize = Callable[[Extent, Fields], Shape]
@@ -68,3 +70,11 @@ class ImageCase(Case):
 
     def magnitude(self) -> float:
         return DataRange.of(self.data("input"), self.dtype).magnitude
+
+
+def summable_extremes(chosen: Fields) -> dict[str, float]:
+    """For a random case of a mean, which a correct kernel may add up before it divides."""
+    is_at_the_ends = chosen.get("input.fill") is Fill.EXTREMES and chosen.get("input.low") is None
+    if is_at_the_ends and chosen["dtype"].range[1] > _LARGEST_SUMMED:
+        return {"input.low": -_LARGEST_SUMMED, "input.high": _LARGEST_SUMMED}
+    return {}
