@@ -143,6 +143,12 @@ known:
     status: crash
     example: {op: grid_sample_backward, border: replicate, src: {shape: 1x1x9x9}, grid: {fill: non_finite}}
 
+  - reason: grid_sample of a volume counts its reflections in 32 bits
+    features: cpu
+    when: {op: grid_sample, layout: [NCDHW, NDHWC], border: [reflect, reflect_101], grid_dtype: float64, position: &uncounted {above: 2.1e9}}
+    at: {position: *uncounted}
+    example: {op: grid_sample, dtype: float64, layout: NCDHW, border: reflect_101, coordinates: align_corners, input: {shape: 1x1x1x1x5, fill: ramp}, grid: {dtype: float64, shape: 1x1x1x1x3, values: [5000000001.5, 0, 0]}}
+
   - &short-grid
     reason: grid_sample needs its grid in the image's type, and 16 bits cannot hold a position
     when: {op: *sampling, dtype: float16}
