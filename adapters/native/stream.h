@@ -13,9 +13,12 @@
 #define NATIVE_CACHE_BYTES (12 << 20)
 #endif
 
+static inline int64_t byte_count(const image_stack *stack) {
+  return image_count(stack) * stack->height * row_length(stack) * element_size(stack->dtype);
+}
+
 static inline int outgrows_cache(const image_stack *stack) {
-  return image_count(stack) * stack->height * row_length(stack) * element_size(stack->dtype) >
-         NATIVE_CACHE_BYTES;
+  return byte_count(stack) > NATIVE_CACHE_BYTES;
 }
 
 /* Like memcpy, but the thread must call finish_streaming before another reads the target.

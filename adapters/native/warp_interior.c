@@ -145,8 +145,12 @@ static AVX2_INLINE void blend_groups(int lanes, const warp_job *job, const tile 
   for (int64_t i = 0, count = area->width / VECTOR, step = job->in.row_step; i < count; i++) {
     if (undone >> i & 1) continue;
     const group_taps *each = &groups[i];
+    /* The processor cannot foresee the tile below, whose reads and writes lie about here. */
+    prefetch((uintptr_t)(image + each->offset[0]) + (uintptr_t)((TILE_HEIGHT + 2) * step));
+    char *place = target + i * VECTOR * lanes;
+    prefetch((uintptr_t)place + (uintptr_t)(TILE_HEIGHT * job->out.row_step));
     __m256i pixels = blend_pixels(lanes, image, step, each->offset, each->across, each->down);
-    store_pixels(lanes, target + i * VECTOR * lanes, pixels);
+    store_pixels(lanes, place, pixels);
   }
 }
 
