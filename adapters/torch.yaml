@@ -159,9 +159,14 @@ known:
     as: {position_dtype: bfloat16, extra_roundings: 16}
 
   - <<: *short-grid
-    when: {<<: *short-warp, overshoot: {above: 3e4}}
+    when: {op: *sampling, dtype: float16, overshoot: {above: 3e4}}
     as: null
     at: {overshoot: {above: 3e4}}
+  # An index wraps back into the image at 2^16.
+  - <<: *short-grid
+    when: {op: *sampling, dtype: bfloat16, overshoot: {above: 6e4}}
+    as: null
+    at: {overshoot: {above: 6e4}}
 
   - reason: grid_sample's output is undefined once 16 bits cannot hold the image's indices
     when:
