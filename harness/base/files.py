@@ -1,7 +1,9 @@
 """Finding files, and writing them so that a failure never loses what was there."""
 
 import fcntl
+import hashlib
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -68,6 +70,14 @@ def cache_folder() -> Path:
         problem = f"cannot make the cache {folder} ({error.strerror}); set XDG_CACHE_HOME"
         raise Unavailable(problem) from None
     return folder
+
+
+def source_digest(*parts: str) -> bytes:
+    """Of some of kernelgate's own folders and the interpreter, for the key of a cache."""
+    package = Path(__file__).parent.parent
+    sources = sorted(str(file) for part in parts for file in (package / part).rglob("*.py"))
+    code = b"".join(Path(file).read_bytes() for file in sources)
+    return hashlib.sha256(sys.version.encode() + code).digest()
 
 
 def within(folder: Path, written: str) -> Path:

@@ -52,8 +52,7 @@ class TimeTask:
             for memory in outputs:
                 memory.fill(_ALIGNED.output_poison)  # so that a repeat which skips its work shows
             samples = self._samples(worker, called.repeat)
-            with worker.time_limit(self.case):
-                called.fetch()
+            worker.timed(self.case, called.fetch)
         except (Unsupported, KernelError) as error:
             return refusal(error)
         if called.deterministic and [zlib.crc32(memory.data) for memory in outputs] != first:
@@ -62,19 +61,20 @@ class TimeTask:
         return samples
 
     def _samples(self, worker: Worker, repeat: Callable[[], float | None]) -> Samples:
+        def sample() -> None:
+            start = time.perf_counter_ns()
+            reported = repeat()
+            elapsed = time.perf_counter_ns() - start
+            samples.wall.append(elapsed / 1000)
+            samples.own.append(_as_duration(reported))
+
         for _ in range(self.warmup - 1):
-            with worker.time_limit(self.case):
-                repeat()
+            worker.timed(self.case, repeat)
         samples, end = Samples([], []), time.monotonic() + _SECONDS_PER_TURN
         for done in range(self.calls or _MOST_CALLS):
             if self.calls is None and done >= _FEWEST_CALLS and time.monotonic() > end:
                 break
-            with worker.time_limit(self.case):
-                start = time.perf_counter_ns()
-                reported = repeat()
-                elapsed = time.perf_counter_ns() - start
-            samples.wall.append(elapsed / 1000)
-            samples.own.append(_as_duration(reported))
+            worker.timed(self.case, sample)
         return samples
 
 

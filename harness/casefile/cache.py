@@ -3,14 +3,13 @@
 import hashlib
 import os
 import pickle
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from ..base import InputError, cache_folder
+from ..base import InputError, cache_folder, source_digest
 
 T = TypeVar("T")
 
@@ -31,7 +30,4 @@ def cached(path: Path, make: Callable[[], T]) -> T:
 
 @cache
 def _installation() -> bytes:
-    package = Path(__file__).parent.parent
-    parts = ("casefile", "model", "operators")
-    sources = (file for part in parts for file in (package / part).rglob("*.py"))
-    return sys.version.encode() + b"".join(file.read_bytes() for file in sorted(sources))
+    return source_digest("casefile", "model", "operators")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..base import Unsupported
-from ..model import Case, Quant, Tensor, Word
+from ..model import Case, DType, Quant, Shape, Tensor, Word
 from ..operators import FUNCTIONS, SETTINGS
 from .program import KernelError
 
@@ -54,7 +54,7 @@ CTensor, CParams = structs(_OWN_POINTER)
 _NAMED = {key: setting.c_members or (key,) for key, setting in SETTINGS.items()}
 _MEMBERS = {key: members for key, members in _NAMED.items() if hasattr(CParams, members[-1])}
 _DEFAULTS = [SETTINGS[key].default for key in _MEMBERS]
-_UNQUANTIZED = Quant()
+_UNQUANTIZED = Quant().zero_point, Quant().scale
 
 
 def _code(word: Word) -> int:
@@ -66,16 +66,33 @@ def _code(word: Word) -> int:
 def c_tensor(
     tensor: Tensor, address: int, quant: Quant, device: str, pointer_bytes: int = _OWN_POINTER
 ) -> ctypes.Structure:
-    quant = quant if tensor.dtype.is_quantized else _UNQUANTIZED
+    scaling = (quant.zero_point, quant.scale) if tensor.dtype.is_quantized else _UNQUANTIZED
+    shared = _shared_tensor(
+        pointer_bytes, tensor.shape, tensor.strides, tensor.dtype, device, *scaling
+    )
+    filled = type(shared).from_buffer_copy(shared)
+    filled.data = address
+    return filled
+
+
+@lru_cache(maxsize=256)
+def _shared_tensor(
+    pointer_bytes: int,
+    shape: Shape,
+    strides: Shape,
+    dtype: DType,
+    device: str,
+    zero_point: int,
+    scale: float,
+) -> ctypes.Structure:
     return structs(pointer_bytes).tensor(
-        data=address,
-        shape=tensor.shape,
-        strides=tensor.strides,
-        ndim=len(tensor.shape),
-        dtype=_code(tensor.dtype),
+        shape=shape,
+        strides=strides,
+        ndim=len(shape),
+        dtype=_code(dtype),
         device=CONSTANTS[f"KG_{device.upper()}"],
-        zero_point=quant.zero_point,
-        scale=quant.scale,
+        zero_point=zero_point,
+        scale=scale,
     )
 
 

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from ..base import counted
-from ..model import Array, Tensor, bits_of
+from ..model import Array, Shape, Tensor, bits_of
 from ..model.strides import span, with_spaced_rows
 from ..results.result import Trespass
 
@@ -24,8 +25,7 @@ _LARGEST_REUSED = 1 << 18
 _SMALLEST_HUGE = 1 << 22
 
 
-@dataclass(frozen=True)
-class Placement:
+class Placement(NamedTuple):
     """Where a tensor lies between its guards, and the byte that fills the rest."""
 
     flush_with_end: bool
@@ -107,6 +107,13 @@ def _reused_pages(operand: str, size: int) -> _Pages:
     return _Pages(size)
 
 
+@lru_cache(maxsize=64)
+def _in_bytes(shape: Shape, strides: Shape, itemsize: int) -> tuple[int, int, Shape]:
+    """The offset of the first element, the buffer's length and the strides."""
+    origin, length = span(shape, strides)
+    return origin * itemsize, length * itemsize, tuple(stride * itemsize for stride in strides)
+
+
 @cache
 def _poisoned_run(poison: int) -> bytes:
     return bytes([poison]) * (1 << 16)
@@ -126,7 +133,7 @@ class GuardedBuffer:
         self.poison, self.is_flush_with_end = placement.poison, placement.flush_with_end
         self.is_writable = True
         storage = tensor.dtype.storage
-        origin, length = (n * storage.itemsize for n in span(tensor.shape, tensor.strides))
+        origin, length, byte_strides = _in_bytes(tensor.shape, tensor.strides, storage.itemsize)
         alignment = max(placement.alignment, placement.row_alignment, storage.itemsize)
         # What may be read or written past the last row.
         margin = max(placement.overread, placement.overwrite)
@@ -140,17 +147,15 @@ class GuardedBuffer:
         # All the bytes between the guards.
         self.memory = self._pages.bytes
         self.memory.fill(self.poison)
-        byte_strides = [stride * storage.itemsize for stride in tensor.strides]
         self.array: Array = np.ndarray(tensor.shape, storage, self.memory, offset, byte_strides)
         self.address = self._pages.address + offset
         self._start = offset - origin
         self._length = length
         self._overwrite = placement.overwrite
 
-    @property
-    def poison_element(self) -> int:
-        """The bits of an element that nothing has written."""
-        return int.from_bytes(bytes([self.poison]) * self.array.itemsize)
+    def poison_elements(self) -> None:
+        """Make it seem that nothing has written them."""
+        bits_of(self.array)[...] = int.from_bytes(_poisoned_run(self.poison)[: self.array.itemsize])
 
     def set_writable(self, writable: bool) -> None:
         access = mmap.PROT_READ | (mmap.PROT_WRITE if writable else 0)
@@ -159,7 +164,7 @@ class GuardedBuffer:
 
     def find_stray_write(self) -> Place | None:
         """Say where a byte outside the elements has changed. This overwrites the elements."""
-        bits_of(self.array)[...] = self.poison_element
+        self.poison_elements()
         if self._overwrite:
             self._row_padding()[...] = self.poison
         memory, clean = self.memory, _poisoned_run(self.poison)

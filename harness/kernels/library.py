@@ -13,6 +13,8 @@ from .guarded import Buffers
 from .microkernels import MICROKERNEL_OP, call_microkernel, microkernel_for
 from .program import LACKS_LIBRARY, Called, Description, KernelError, Lacking, Program
 
+_Message = ctypes.c_char * CONSTANTS["KG_MESSAGE_SIZE"]
+
 
 def kernels_among(symbols: Container[str], program: Program) -> tuple[str, ...]:
     """The operators that a program with these symbols has."""
@@ -64,7 +66,7 @@ class LibraryKernels:
     def _bound(self, case: Case, buffers: Buffers, addresses: Mapping[str, int]) -> Launch:
         function, device = self._functions[HEADER_SYMBOLS[case.op]], self._device
         elapsed_us = ctypes.c_double()
-        message = ctypes.create_string_buffer(CONSTANTS["KG_MESSAGE_SIZE"])
+        message = _Message()
         tensors = [
             c_tensor(each.tensor, addresses[name], case.quant, "cuda" if device else "cpu")
             for name, each in buffers.items()
@@ -75,7 +77,7 @@ class LibraryKernels:
             elapsed_us=ctypes.addressof(elapsed_us),
             message=ctypes.addressof(message),
         )
-        arguments = [ctypes.byref(each) for each in (*tensors, settings)]
+        arguments = [*map(ctypes.byref, (*tensors, settings))]
 
         def launch() -> float | None:
             elapsed_us.value = 0

@@ -38,20 +38,23 @@ def keeping_float_state() -> Iterator[None]:
 
 def reset_float_state() -> str | None:
     """Put the default floating-point state back, and say what differed from it."""
-    is_zero = (_SMALLEST_NORMAL / 2).hex() == "0x0.0p+0"
-    rounds_up, rounds_down = _ONE + _SLIVER > _ONE, -_ONE - _SLIVER < -_ONE
-    changes = {
-        "the rounding mode set to upward": rounds_up,
-        "the rounding mode set to downward": rounds_down,
-        "the rounding mode set to toward zero": _ONE - _SLIVER < _ONE,
-        "the x87 rounding mode changed": _libc.fegetround() != _TO_NEAREST,
-        "flush-to-zero on": is_zero and _SUBNORMAL > 0,
-        "denormals-are-zero on, with or without flush-to-zero": not _SUBNORMAL > 0,
-    }
-    change = next((text for text, holds in changes.items() if holds), None)
-    if change:
+    if change := _float_state_change():
         _libc.fesetenv(_DEFAULT_ENVIRONMENT)
     return change
+
+
+def _float_state_change() -> str | None:
+    if _ONE + _SLIVER > _ONE:
+        return "the rounding mode set to upward"
+    if -_ONE - _SLIVER < -_ONE:
+        return "the rounding mode set to downward"
+    if _ONE - _SLIVER < _ONE:
+        return "the rounding mode set to toward zero"
+    if _libc.fegetround() != _TO_NEAREST:
+        return "the x87 rounding mode changed"
+    if not _SUBNORMAL > 0:
+        return "denormals-are-zero on, with or without flush-to-zero"
+    return None if _SMALLEST_NORMAL / 2 else "flush-to-zero on"
 
 
 class _StackJunk(ctypes.Structure):

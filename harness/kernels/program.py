@@ -81,7 +81,7 @@ class Description:
     float_state: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Called:
     """A finished call. `repeat` makes it again, and returns the kernel's own timing if any."""
 

@@ -1,6 +1,6 @@
 """Calls a kernel between guard pages, and tells its memory faults apart."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -10,7 +10,7 @@ import numpy as np
 from ..base import Unsupported
 from ..model import Array, Case, Operand, Role, bits_of
 from ..model.strides import dense_strides
-from ..model.tiling import chunk_indices
+from ..model.tiling import TILE_ELEMENTS, chunk_indices
 from ..results.result import Failure, Result, Status, failed
 from .faults import stray_write
 from .guarded import Buffers, GuardedBuffer, Placement
@@ -33,6 +33,18 @@ class Setup:
     scratch_poison: int = _NAN_POISON
     inputs_read_only: bool = False
 
+    def placement(self, operand: Operand, program: Program) -> Placement:
+        is_input = operand.role is Role.INPUT
+        poison, overread = (
+            (self.input_poison, program.overread) if is_input else (self.output_poison, 0)
+        )
+        # An operand with axes of its own is no image, and has no rows.
+        row_alignment = 1 if operand.axes else program.row_alignment
+        overwrite = 0 if is_input or operand.axes else program.overwrite
+        return Placement(
+            self.flush_with_end, poison, overread, program.alignment, row_alignment, overwrite
+        )
+
 
 FIRST = Setup(True, _NAN_POISON, _NAN_POISON)
 # Read-only inputs catch a kernel that changes its input and then restores it.
@@ -53,7 +65,7 @@ _DEPENDENCES = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Trial:
     """One call: dense copies of its outputs, and any fault in its use of memory."""
 
@@ -87,41 +99,29 @@ class Trials:
         second = self.once(SECOND)
         a, b = first.outputs, second.outputs
         if second.fault or _all_same(a, b):
-            return replace(first, fault=second.fault, leaked_bytes=second.leaked_bytes)
+            return Trial(a, first.called, second.fault, leaked_bytes=second.leaked_bytes)
         # The input's gaps hold the same poison, so first rule out that it was copied from there.
         fault = _any_unwritten(a, b) and _any_unwritten(a, self.once(_OTHER_OUTPUT).outputs)
         if fault is None and first.called.deterministic:
             fault = self._why_different(a, b)
-        return replace(first, other_outputs=b, fault=fault)
+        return Trial(a, first.called, fault, other_outputs=b)
 
     def buffers(self, setup: Setup) -> tuple[Buffers, Arrays]:
         """The filled inputs and the poisoned outputs, and what each input was filled with."""
-        program, operands = self.caller.program, self.case.operands()
-
-        def placement(operand: Operand) -> Placement:
-            is_input = operand.role is Role.INPUT
-            return Placement(
-                setup.flush_with_end,
-                setup.input_poison if is_input else setup.output_poison,
-                overread=program.overread if is_input else 0,
-                alignment=program.alignment,
-                # An operand with axes of its own is no image, and has no rows.
-                row_alignment=1 if operand.axes else program.row_alignment,
-                overwrite=0 if is_input or operand.axes else program.overwrite,
-            )
-
-        tensors = self.case.tensors()
-        if program.borrowed:  # it makes its own output, and only a dense buffer can stand for that
-            outputs = self.case.tensors(Role.OUTPUT).items()
-            tensors |= {name: replace(t, strides=dense_strides(t.shape)) for name, t in outputs}
-        buffers = {n: GuardedBuffer(n, t, placement(operands[n])) for n, t in tensors.items()}
+        program, buffers = self.caller.program, {}
+        operands = self.case.operands()
+        for name, tensor in self.case.tensors().items():
+            if program.borrowed and operands[name].role is Role.OUTPUT:
+                # It makes its own output, and only a dense buffer can stand for that.
+                tensor = replace(tensor, strides=dense_strides(tensor.shape))
+            buffers[name] = GuardedBuffer(name, tensor, setup.placement(operands[name], program))
         return buffers, self._fill(buffers, self.inputs)
 
     def once(self, setup: Setup) -> Trial:
         buffers, data = self.buffers(setup)
         if self.case.refilled:
             self._call_on_other_data(buffers)
-        locked = [buffers[name] for name in data if setup.inputs_read_only]
+        locked = [buffers[name] for name in data] if setup.inputs_read_only else []
         try:
             for buffer in locked:
                 buffer.set_writable(False)
@@ -134,12 +134,11 @@ class Trials:
             for buffer in locked:
                 buffer.set_writable(True)
         written = self.case.operands(Role.OUTPUT)
-        outputs = {name: np.array(buffers[name].array, order="C") for name in written}
+        outputs = {name: buffers[name].array.copy() for name in written}
         leaked = self.caller.leak(self.case, called, kept)
         were_locked = locked and called.guarded and self.caller.program.has_guard_pages
-        exposed = outputs if were_locked else buffers
-        faults = (_trespass(buffers[name], data.get(name)) for name in exposed)
-        return Trial(outputs, called, next(filter(None, faults), None), leaked_bytes=leaked)
+        fault = _any_trespass(buffers, data, written if were_locked else buffers)
+        return Trial(outputs, called, fault, leaked_bytes=leaked)
 
     def _answer(self, buffers: Buffers, data: Arrays) -> Called:
         """A kernel may decline only a case that it has not answered, and only with clean hands."""
@@ -150,12 +149,11 @@ class Trials:
                 symptom = "it answers a case and then declines it"
                 reason = f"it answered, then declined the same case at other addresses ({error})"
                 raise KernelError(reason, symptom, Status.FAIL, Failure.NONDETERMINISTIC) from None
-            for name, buffer in buffers.items():
-                if fault := _trespass(buffer, data.get(name)):
-                    reason = f"{fault.reason}, and then declined the case"
-                    raise KernelError(
-                        reason, fault.symptom, Status.FAIL, fault.failure, fault.trespass
-                    ) from None
+            if fault := _any_trespass(buffers, data, buffers):
+                reason = f"{fault.reason}, and then declined the case"
+                raise KernelError(
+                    reason, fault.symptom, Status.FAIL, fault.failure, fault.trespass
+                ) from None
             raise
         self.has_answered = True
         return called
@@ -169,7 +167,7 @@ class Trials:
             )
         self._fill(buffers, self.inputs)
         for name in self.case.operands(Role.OUTPUT):
-            bits_of(buffers[name].array)[...] = buffers[name].poison_element
+            buffers[name].poison_elements()
 
     def _fill(self, buffers: Buffers, inputs: Arrays) -> Arrays:
         data = self.case.placed(inputs, {name: each.address for name, each in buffers.items()})
@@ -192,6 +190,13 @@ class Trials:
                 is_stable = repeats(changed, other) and repeats(FIRST, a)
                 return failed(failure, reason, reason) if is_stable else unstable
         return None
+
+
+def _any_trespass(buffers: Buffers, data: Arrays, exposed: Iterable[str]) -> Result | None:
+    for name in exposed:
+        if fault := _trespass(buffers[name], data.get(name)):
+            return fault
+    return None
 
 
 def _trespass(buffer: GuardedBuffer, filled_with: Array | None) -> Result | None:
@@ -226,8 +231,10 @@ def _unwritten(name: str, a: Array, b: Array) -> Result | None:
 
 
 def _all_same(a: Arrays, b: Arrays) -> bool:
-    return all(_same_bits(a[name], b[name]) for name in a)
+    return all(map(_same_bits, a.values(), b.values()))
 
 
 def _same_bits(a: Array, b: Array) -> bool:
+    if a.size <= TILE_ELEMENTS:
+        return a.tobytes() == b.tobytes()
     return all(a[index].tobytes() == b[index].tobytes() for index in chunk_indices(a.shape))

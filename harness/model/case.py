@@ -270,8 +270,13 @@ class Case(ABC):
 
     def tensors(self, role: Role | None = None) -> dict[str, Tensor]:
         """In the order in which a kernel gets them."""
+        return {name: getattr(self, name) for name in self._in_calling_order(role)}
+
+    @classmethod
+    @cache
+    def _in_calling_order(cls, role: Role | None) -> list[str]:
         roles = (role,) if role else (Role.INPUT, Role.OUTPUT)
-        return {name: getattr(self, name) for each in roles for name in self.operands(each)}
+        return [name for each in roles for name in cls.operands(each)]
 
     def data(self, operand: str) -> Array:
         written: Array | None = getattr(self, operand).literal()
@@ -282,7 +287,7 @@ class Case(ABC):
 
     @property
     def footprint(self) -> int:
-        return sum(getattr(self, name).footprint for name in self.operands())
+        return sum([getattr(self, name).footprint for name in self.operands()])
 
     def check(self, max_bytes: int) -> None:
         """Raise FieldError if the case cannot run. The size goes first, as the rest allocates."""

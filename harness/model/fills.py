@@ -1,19 +1,36 @@
 """The data patterns that `fill` names."""
 
+from functools import lru_cache
 from math import ceil, floor
 
 import numpy as np
 
 from .dtypes import Array, DType
-from .layouts import arranged
+from .layouts import Extent, arranged
 from .random import Stream
+from .strides import dense_strides
 from .tensor import Tensor
 from .tiling import TILE_ELEMENTS, spans
-from .words import Fill
+from .words import Fill, Word
 
 
 def filled(tensor: Tensor, stream: Stream) -> Array:
     """An operand's stored data. It is made in the order of its extent, so no layout changes it."""
+    if tensor.size <= TILE_ELEMENTS and tensor.low is None and tensor.high is None:
+        data = _shared(tensor.extent, tensor.dtype, tensor.fill, stream.key).copy()
+    else:
+        data = _generated(tensor, stream)
+    return tensor.aliased(arranged(data, tensor.axes))
+
+
+@lru_cache(maxsize=128)
+def _shared(extent: Extent, dtype: DType, fill: Word | None, key: tuple[object, ...]) -> Array:
+    """The neighbouring cases of a sweep mostly have the same data."""
+    plain = Tensor(extent, dense_strides(extent), "".join(extent.by_axis), dtype, fill)
+    return _generated(plain, Stream(*key))
+
+
+def _generated(tensor: Tensor, stream: Stream) -> Array:
     data = np.empty(tensor.extent, tensor.dtype.storage)
     if tensor.fill in (Fill.CONSTANT, Fill.CHECKER, Fill.IMPULSE):
         _paint(data, tensor)
@@ -21,7 +38,7 @@ def filled(tensor: Tensor, stream: Stream) -> Array:
         flat = data.reshape(-1)
         for part in spans(flat.size, TILE_ELEMENTS):
             flat[part] = _run(tensor, part, stream)
-    return tensor.aliased(arranged(data, tensor.axes))
+    return data
 
 
 def _paint(data: Array, tensor: Tensor) -> None:

@@ -77,12 +77,17 @@ def unarranged(array: Array, axes: str) -> Array:
 def arranged(array: Array, axes: str) -> Array:
     """View an array that is in the order of its extent in the order of `axes`."""
     n, c, *size = array.shape
-    lanes = LANES if "l" in axes else 1
-    planes = array.reshape(n, c // lanes, lanes, *size)
-    order = [("ncl" + space_of(axes)).index(axis) for axis in axes]
-    unused = [place for place in range(planes.ndim) if place not in order]
-    view: Array = planes.transpose(unused + order)[(0,) * len(unused)]
+    lanes, order, dropped = _from_planes(axes)
+    view: Array = array.reshape(n, c // lanes, lanes, *size).transpose(order)[dropped]
     return view
+
+
+@cache
+def _from_planes(axes: str) -> tuple[int, list[int], tuple[int, ...]]:
+    planes = "ncl" + space_of(axes)
+    unused = [axis for axis in planes if axis not in axes]
+    order = [planes.index(axis) for axis in (*unused, *axes)]
+    return LANES if "l" in axes else 1, order, (0,) * len(unused)
 
 
 class Layout(Word):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import StrEnum, auto
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -27,7 +27,7 @@ _LARGEST_SHARED_BATCH = 1 << 24
 _shared_tensor = lru_cache(maxsize=1024, typed=True)(Tensor)
 
 
-class Role(Enum):
+class Role(StrEnum):
     INPUT = auto()
     OUTPUT = auto()
 

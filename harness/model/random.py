@@ -4,6 +4,7 @@ NumPy promises neither for its generators, so this is SplitMix64 applied to a co
 """
 
 import hashlib
+from functools import cached_property
 
 import numpy as np
 
@@ -21,9 +22,13 @@ class Stream:
     """The endless sequence that belongs to a key."""
 
     def __init__(self, *key: object) -> None:
-        digest = hashlib.sha256("/".join(map(str, key)).encode()).digest()
-        self._origin = np.uint64(int.from_bytes(digest[:8], "little"))
+        self.key = key
         self._drawn = 0
+
+    @cached_property
+    def _origin(self) -> np.uint64:
+        digest = hashlib.sha256("/".join(map(str, self.key)).encode()).digest()
+        return np.uint64(int.from_bytes(digest[:8], "little"))
 
     def bits(self, count: int) -> Array:
         state: Array = np.arange(self._drawn + 1, self._drawn + count + 1, dtype=np.uint64)

@@ -1,6 +1,6 @@
 """Cuts arrays into pieces, so that memory does not grow with a tensor."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from math import prod
 
@@ -64,5 +64,7 @@ def chunk_indices(shape: tuple[int, ...]) -> Iterator[tuple[slice, ...]]:
     yield ()
 
 
-def chunks(array: Array) -> Iterator[Array]:
+def chunks(array: Array) -> Iterable[Array]:
+    if array.size <= TILE_ELEMENTS:
+        return [array]
     return (array[index] for index in chunk_indices(array.shape))

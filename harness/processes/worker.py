@@ -5,9 +5,9 @@ import pickle
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Protocol, TypeVar
 
 from ..base import Unsupported
@@ -36,6 +36,7 @@ _SMALLEST_LEAK = 4096
 _LEAK_PROBES, _LEAK_REPEATS = 4, 40
 _NO_ADDRESS = "a general protection fault, as from a misaligned vector access or a wild pointer"
 
+T = TypeVar("T")
 Answer = TypeVar("Answer", covariant=True)
 
 
@@ -73,9 +74,9 @@ class Worker:
     def call(self, case: Case, buffers: Buffers) -> Called:
         self._buffers = buffers
         try:
-            with self.time_limit(case):
-                called = self.kernels.call(case, buffers)
-            return called if self.program.deterministic else replace(called, deterministic=False)
+            called = self.timed(case, partial(self.kernels.call, case, buffers))
+            called.deterministic = called.deterministic and self.program.deterministic
+            return called
         except KernelError as error:
             # An error sticks to a GPU's context, and may leave a library's threads running.
             can_linger = self.program.device != "cpu" or case.threads > 1
@@ -91,22 +92,17 @@ class Worker:
         if kept_bytes < _SMALLEST_LEAK or not self._leak_probes:
             return None
         self._leak_probes -= 1
-
-        def repeat() -> None:
-            with self.time_limit(case):
-                called.repeat()
-
-        grown = growth_per_call(repeat, _LEAK_REPEATS)
+        grown = growth_per_call(partial(self.timed, case, called.repeat), _LEAK_REPEATS)
         return grown if grown >= _SMALLEST_LEAK else None
 
-    @contextmanager
-    def time_limit(self, case: Case) -> Iterator[None]:
+    def timed(self, case: Case, call: Callable[[], T]) -> T:
+        """Make a call under the case's time limit."""
         small = case.footprint <= _SMALL_CASE_BYTES
         start = time.monotonic()
         limit = self._batch.small_timeout if small else self._batch.timeout
         self._heartbeat.set_limit(start, limit)
         try:
-            yield
+            return call()
         finally:
             end = time.monotonic()
             self._heartbeat.set_limit(end, HARNESS_SECONDS)

@@ -13,6 +13,7 @@ from ..checker.deviations import Deviation, excuses
 from ..checker.evidence import Evidence, gather_evidence
 from ..checker.judge import Comparison, Judge
 from ..checker.observation import Observation
+from ..checker.passes import key_of, unless_passed
 from ..kernels.program import KernelError, refusal
 from ..kernels.trials import FIRST, Arrays
 from ..model import EXACT, Case, Precision, Role, Tile, Tolerance
@@ -95,7 +96,7 @@ class CheckTask:
             answer = Answer(refusal(error))
         if (log := worker.take_log()) and answer.result.is_failure:
             answer.result.log = printable_lines(log)
-        return answer._replace(seconds=worker.last_call if answer.result.ran else 0.0)
+        return Answer(*answer[:2], worker.last_call if answer.result.ran else 0.0)
 
     @property
     def compares_outputs_only(self) -> bool:
@@ -125,6 +126,15 @@ class CheckTask:
         stand_ins = self._stand_ins()
         return Judge(self.case, self.tolerance, stand_ins, self.precision, self.their_precision)
 
+    def _compared(self, inputs: Arrays, outputs: Arrays) -> Comparison:
+        def compare() -> Comparison:
+            return self._judge().compare(self._expected(inputs), outputs)
+
+        if self.against or self._stand_ins():
+            return compare()
+        key = key_of(self.case, {**inputs, **outputs}, self.precision, self.tolerance)
+        return unless_passed(key, compare)
+
     def _excuses(self, inputs: Arrays, calls: Iterable[Arrays]) -> list[str] | None:
         seen = [Observation(self.case, inputs, outputs) for outputs in calls]
         return excuses(seen, self.deviations, self.precision, self.tolerance)
@@ -140,9 +150,9 @@ class CheckTask:
     def _check(self, worker: Worker) -> Answer:
         case, inputs = self.case, self.case.make_inputs()
         trial = worker.trials(case, inputs).twice()
-        judge, calls = self._judge(), list(filter(None, (trial.other_outputs, trial.outputs)))
+        calls = list(filter(None, (trial.other_outputs, trial.outputs)))
         for outputs in calls:
-            comparison = judge.compare(self._expected(inputs), outputs)
+            comparison = self._compared(inputs, outputs)
             if not comparison.passed:
                 break
         result = self._measured(comparison, trial.outputs)
@@ -162,7 +172,7 @@ class CheckTask:
         worker.failures[kind] += 1
         if worker.failures.total() > _EVIDENCE_PER_BATCH and worker.failures[kind] > 1:
             return Answer(result)
-        tiles = self._expected(inputs)
+        judge, tiles = self._judge(), self._expected(inputs)
         return Answer(result, gather_evidence(case, judge, tiles, inputs, outputs, comparison))
 
     def _limits(self, slack: float) -> dict[str, Any]:
