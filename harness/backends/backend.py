@@ -3,6 +3,7 @@
 import importlib.util
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib import resources
 from pathlib import Path
 
@@ -11,7 +12,9 @@ from packaging.version import InvalidVersion, Version
 
 from ..config.entry import Entry
 from ..config.known import KnownRule
+from ..config.precision import PrecisionRule
 from ..config.selector import Selector
+from ..config.sieve import Sieve
 from ..kernels.program import Description, Program
 from ..model import EXACT, Case, Precision, Role, Traits, id_text
 from ..operators import OPERATORS
@@ -22,6 +25,7 @@ from .scripts import helpers_of
 
 # Keys that say where the code is and how a machine runs it. Every other key can change a verdict.
 _NOT_JUDGED = ("use", "sources", "python", "jobs", "optional")
+_ANY = (Selector({}),)
 
 
 @dataclass
@@ -79,8 +83,7 @@ class Backend:
     def declined(self, traits: Traits) -> Result | None:
         """The result of a case that it is not for. The nearest `supports` explains."""
         supports = self.entry.supports
-        alternatives = supports or [Selector({})]
-        refusals = (each.left_out(traits, declared=bool(supports)) for each in alternatives)
+        refusals = [each.left_out(traits, declared=bool(supports)) for each in supports or _ANY]
         keys, op = min(refusals, key=len), traits.case.op
         defined = self.description.operators
         if "op" not in keys and defined and traits.case.is_function and op not in defined:
@@ -116,10 +119,13 @@ class Backend:
 
     def precision(self, traits: Traits) -> Precision:
         declared = EXACT
-        for rule in self.entry.precision:
-            if rule.when is None or any(each.matches(traits) for each in rule.when):
-                declared |= rule.precision
+        for rule in self._precision_rules.matching(traits):
+            declared |= rule.precision
         return declared
+
+    @cached_property
+    def _precision_rules(self) -> Sieve[PrecisionRule]:
+        return Sieve(self.entry.precision)
 
     def active_rules(self) -> list[KnownRule]:
         """The known deviations of the version and the build that was loaded."""

@@ -175,19 +175,19 @@ def joined(first: Suite, second: Suite) -> Suite:
 
 def idle_keywords(suite: Suite, texts: Sequence[str]) -> list[str]:
     """A warning for each -k that selects nothing."""
-    idle = (text for text in texts if not _matching(suite, text))
+    idle = (text for text in texts if not any(_matching(suite, text)))
     return [f"-k {text} selects no case" for text in idle]
 
 
-def _matching(suite: Suite, text: str) -> set[str]:
+def _matching(suite: Suite, text: str) -> Iterable[str]:
     if text in suite:
-        return {text}
+        return [text]
     part = text.lower()
-    return {
+    return (
         key
         for key, case in suite.items()
-        if part in key.lower() or part in map(str.lower, case.tags)
-    }
+        if part in key.lower() or (case.tags and part in map(str.lower, case.tags))
+    )
 
 
 def select(suite: Suite, texts: Sequence[str]) -> Suite:

@@ -20,7 +20,7 @@ from ..base import listed
 from ..casefile.fields import FIELDS, Many, Number, Text, setting_type
 from ..casefile.validation import Strict, word
 from ..checker.deviations import Deviation
-from ..model import SPACE, Reach, Setting, Traits
+from ..model import SPACE, Reach, Setting
 from ..operators import OPERATORS, SETTINGS
 from ..results.result import INCONCLUSIVE, Failure, Status
 from .precision import Arithmetic
@@ -105,9 +105,6 @@ class KnownRule(Strict):
     @property
     def is_modelled(self) -> bool:
         return self.instead is not None or bool(self.at)
-
-    def matches(self, traits: Traits) -> bool:
-        return any(each.matches(traits) for each in self.when)
 
     @cached_property
     def deviation(self) -> Deviation:

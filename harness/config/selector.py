@@ -69,11 +69,12 @@ class Selector:
 
     def left_out(self, traits: Traits, *, declared: bool = True) -> list[str]:
         """As `supports`: the traits of this case that are not supported."""
-        named = (key for key in self.accepted if traits[key] is not None)
         refused = [
             key
-            for key in named
-            if not (self._supports(key, traits[key]) or self._means(key, traits))
+            for key, options in self.accepted.items()
+            if options is not None
+            and (value := traits[key]) is not None
+            and not (self._supports(key, value) or self._means(key, traits))
         ]
         return refused + [key for key in self._unasked(traits, declared) if key not in refused]
 

@@ -11,6 +11,7 @@ from itertools import chain, zip_longest
 
 from ..base import listed
 from ..casefile.revise import revised
+from ..config.sieve import Sieve
 from ..model import EXACT, Case, Fields, Precision, Rival, Traits, id_text
 from ..processes.batching import Cut, batches, singly, spread_of
 from ..session.examiner import Examiner, Record
@@ -170,8 +171,8 @@ def _as_written(examiner: Examiner, cases: list[Case]) -> str:
         asking = f"the stated tolerance or {given} values"
         return f"{right}, so {asking} ask for more, or for something else"
     other = examiner.stand_in.backend
-    rules = other.active_rules()
-    known = {rule.reason: 1 for case in cases for rule in rules if rule.matches(Traits(case))}
+    rules = Sieve(other.active_rules())
+    known = {rule.reason: 1 for case in cases for rule in rules.matching(Traits(case))}
     suspects = f" (known of it: {'; '.join(known)})" if known else ""
     return f"{right}, so it is {other.name} that is off{suspects}"
 

@@ -9,6 +9,7 @@ from ..base import listed
 from ..checker.deviations import Deviation
 from ..checker.evidence import Evidence
 from ..config.known import KnownRule
+from ..config.sieve import Sieve
 from ..gate.baseline import Baseline
 from ..gate.verdicts import decide
 from ..model import EXACT, Case, Traits
@@ -63,9 +64,10 @@ class Examiner:
     patient: bool = False
 
     def __post_init__(self) -> None:
-        self._rules = self.pool.backend.active_rules()
-        self._modelled_rules = [rule for rule in self._rules if rule.is_modelled]
-        self._skipping_rules = [rule for rule in self._rules if not rule.run]
+        rules = self.pool.backend.active_rules()
+        self._rules = Sieve(rules)
+        self._modelled_rules = Sieve(rule for rule in rules if rule.is_modelled)
+        self._skipping_rules = Sieve(rule for rule in rules if not rule.run)
         named = (key for each in self.backend.entry.supports or () for key in each.accepted)
         self._has_own_settings = any(k in SETTINGS and SETTINGS[k].follows_backend for k in named)
         self._hangs = 0
@@ -102,24 +104,23 @@ class Examiner:
 
     def _deviations(self, traits: Traits) -> tuple[Deviation, ...]:
         """A bare ceiling needs no second look at the output, unless it comes on top of a model."""
-        if not any(rule.matches(traits) for rule in self._modelled_rules):
+        if not self._modelled_rules.matching(traits):
             return ()
-        matching = (rule for rule in self._rules if rule.is_about_values and rule.matches(traits))
-        return tuple(rule.deviation for rule in matching)
+        return tuple(
+            rule.deviation for rule in self._rules.matching(traits) if rule.is_about_values
+        )
 
     def rules_for(self, case: Case) -> list[KnownRule]:
-        traits = Traits(case)
-        return [rule for rule in self._rules if rule.matches(traits)]
+        return self._rules.matching(Traits(case))
 
     def why_not_run(self, case: Case) -> Result | None:
         """The result of a case that `supports` leaves out, or that a rule says not to run."""
         traits = Traits(case)
         if declined := self.backend.declined(traits):
             return declined
-        for rule in self._skipping_rules:
-            if rule.matches(traits):
-                reason = f"not run, as a known {rule.status}: {rule.reason}"
-                return Result(status=Status.UNSUPPORTED, reason=reason, verdict=Verdict.KNOWN)
+        for rule in self._skipping_rules.matching(traits):
+            reason = f"not run, as a known {rule.status}: {rule.reason}"
+            return Result(status=Status.UNSUPPORTED, reason=reason, verdict=Verdict.KNOWN)
         return None
 
     def check(self, suite: Mapping[str, Case], cut: Cut = batches) -> Generator[Record, None, None]:
