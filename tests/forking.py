@@ -8,7 +8,7 @@ from pathlib import Path
 from subprocess import CompletedProcess
 
 _SERVER = multiprocessing.get_context("forkserver")
-_SERVER.set_forkserver_preload(["kernelgate.cli.run", "kernelgate.cli.conclude"])
+_SERVER.set_forkserver_preload(["tests.warming"])
 
 
 def run_forked(arguments, folder):
@@ -26,6 +26,7 @@ def _main(arguments, folder, environment, outputs):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
+    os.environ.pop("PYTEST_CURRENT_TEST", None)  # or no nursery would have this environment
     for descriptor, path in enumerate(outputs, 1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
     sys.argv = ["kernelgate", *arguments]

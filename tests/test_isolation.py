@@ -253,3 +253,21 @@ def test_an_error_on_several_threads_does_not_spill_into_the_next_case(kg):
     kg.write("x.yaml", "cases: [{input: {shape: 1x1x4x4}, size: 5x5, threads: [2, 1]}]")
     kg("run", "x.yaml", "-b", "kernel.py", NO_SHRINK, status=1)
     assert [result["status"] for result in kg.results()] == ["error", "pass"]
+
+
+def test_a_library_that_a_kernel_imports_late_is_not_imported_for_every_batch(kg):
+    kg.write(
+        "late.py",
+        """
+        import sys
+        with open("loads.txt", "a") as file:
+            print("scipy" in sys.modules, file=file)
+        def resize(src, dst, params):
+            import scipy
+            return src
+        """,
+    )
+    kg.write("x.yaml", "cases: [{input: {shape: 1x1x4x4}, scale: 1, seed: {from: 1, to: 72}}]")
+    kg("run", "x.yaml", "-b", "late.py", "-j", 1)
+    describing, first, *later = kg.read("loads.txt").split()
+    assert (describing, first, set(later)) == ("False", "False", {"True"})

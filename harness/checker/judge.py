@@ -61,12 +61,12 @@ class Judge:
         with np.errstate(all="ignore"):
             for tile in tiles:
                 errors, result = self.errors(tile, outputs), results[tile.output]
+                if stop_early and errors.wrong is not None:
+                    return Comparison(tile.output, breaches=["a value is wrong"])
                 self._add(result, tile, errors)
                 if tile.keeps_sum and tile.output not in self._stand_ins:
                     allowance = self.rules(tile).allowance(tile, errors.got)
                     sums[tile.output].add(tile, errors.got, allowance)
-                if stop_early and result.wrong:
-                    break
         for name, result in results.items():
             result.breaches = list(_breaches(result, self._tolerance)) or sums[name].breaches()
         worst = max(results.values(), key=lambda result: (not result.passed, result.max_error))

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from ..base import VERSION, InputError, printable_lines
-from ..processes.launch import open_nursery
+from ..processes.launch import QUICK_START, open_nursery
 
 NO_VERDICT = 2
 
@@ -32,6 +32,8 @@ _COMMANDS = {
 }
 _CHECKING = ("run", "fuzz", "identify", "compare")
 _GATING = ("run", "bench", "fuzz", "merge")
+# With what it imports, this has the tasks of a green run.
+_TASKS = "kernelgate.session.fault_task"
 
 
 class _Commands(click.Group):
@@ -69,8 +71,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     checks_backends = sys.argv[1:] and sys.argv[1] in _CHECKING
+    if checks_backends:
+        os.environ.update({**QUICK_START, **os.environ})
     try:
-        with open_nursery() if checks_backends else nullcontext():
+        with open_nursery(_TASKS) if checks_backends else nullcontext():
             status = kernelgate.main(prog_name="kernelgate", standalone_mode=False)
     except click.ClickException as error:
         error.show()

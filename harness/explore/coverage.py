@@ -43,8 +43,6 @@ def add_suspect_lines(
     for record in records:
         if record.result.diagnosis:
             findings.setdefault(record.result.diagnosis.summary, []).append(record)
-    if not findings:
-        return
     passed = {record.result.case for record in records if record.result.status == Status.PASS}
     innocent = _reached_by((traces[key] for key in traces.keys() & passed), tracer.lines)
     others = {line: sites for line, sites in tracer.lines.items() if line not in innocent}

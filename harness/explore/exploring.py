@@ -54,6 +54,8 @@ class ExploringSession(Session):
                 r.result.case: known[r.result.case] for r in records if r.result.case in known
             }
             add_coverage(self.run, examiner.backend.name, traces, tracer)
+            if not any(record.result.diagnosis for record in records):
+                return
             with closing(tracer):
                 tracer.pool.warm_up(tracer.pool.jobs, beside=examiner.pool)
                 add_suspect_lines(records, traces, tracer)

@@ -67,7 +67,7 @@ class PythonKernels:
         return Description(
             str(version) if isinstance(version, str | int | float) else None,
             tuple(map(str, features)) if isinstance(features, list | tuple | set) else (),
-            tuple(name for name in _WORTH_PRELOADING if name in sys.modules),
+            imported_libraries(),
             tuple(self._functions),
         )
 
@@ -121,6 +121,10 @@ class PythonKernels:
         if teardown := getattr(self._module, "teardown", None):
             with _as_kernel_error():
                 teardown()
+
+
+def imported_libraries() -> tuple[str, ...]:
+    return tuple(name for name in _WORTH_PRELOADING if name in sys.modules)
 
 
 def _is_kernel(op: str, function: Any) -> bool:

@@ -13,7 +13,7 @@ from ..explore.admitted import snapped
 from ..explore.lengths import Lengths, Ratio
 from ..explore.recipe import Recipe
 from ..explore.sizes import with_axis, with_lengths
-from ..model import Case, DType, Fields, Identifiable, Reach, Shape
+from ..model import HEADLINE, Case, DType, Fields, Identifiable, Reach, Shape
 from ..operators import OPERATORS, SETTINGS
 from ..processes.batching import batches
 from ..results.result import Result
@@ -117,6 +117,8 @@ class Prober:
     def _admitted(self, request: Fields, sizes: Sizes) -> Iterator[Sizes]:
         yield sizes
         for selector in self._supports:
+            if not all(selector.accepts(key, request[key]) for key in ("op", *HEADLINE)):
+                continue
             recipe = Recipe(selector, {"op": request["op"], "layout": request["layout"]}, {}, {}, 0)
             lengths = Lengths(Random(str(sizes)))
             for axis, before, after in zip("hw", *sizes, strict=True):

@@ -16,6 +16,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 from ..kernels.program import KernelError, Program
 from .messages import Batch, Ending, Heartbeat, take_log
@@ -29,7 +30,7 @@ _POLL_SECONDS = 0.05
 def serve(descriptor: int) -> None:
     os.set_inheritable(descriptor, False)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    channel = Connection(descriptor)
+    channel, heartbeat = Connection(descriptor), Heartbeat()
     gc.freeze()
     # The pool closes the channel when it is done, and so does its death.
     with suppress(EOFError, ConnectionError):
@@ -39,11 +40,14 @@ def serve(descriptor: int) -> None:
                     _preload([program.borrowed.module] if program.borrowed else [])
                     _preload([program.module] if program.module else [])
                 case Batch() as batch:
-                    _preload(batch.preload)
-                    channel.send(_supervise(program, batch, channel))
+                    # A kernel may import a library only when it is called.
+                    _preload([*batch.preload, *heartbeat.libraries()])
+                    heartbeat = Heartbeat()
+                    channel.send(_supervise(program, batch, heartbeat, channel))
+                case Path() as folder:
+                    fork_twin(channel, folder, serve)
                 case modules:
                     _preload(modules)
-                    fork_twin(channel, serve)
     reap_twins()
     os._exit(0)  # unloading a large library takes longer than the run
 
@@ -56,8 +60,7 @@ def _preload(modules: Sequence[str]) -> None:
             gc.freeze()  # or each worker's first collection would copy every page
 
 
-def _supervise(program: Program, batch: Batch, channel: Connection) -> Ending:
-    heartbeat = Heartbeat()
+def _supervise(program: Program, batch: Batch, heartbeat: Heartbeat, channel: Connection) -> Ending:
     heartbeat.set_limit(time.monotonic(), HARNESS_SECONDS)
     # A file, unlike a pipe, takes answers without waking this process for each.
     with tempfile.TemporaryFile(buffering=0) as answers:

@@ -15,8 +15,10 @@ from .twins import Twin
 # The variables that a host gets, where the user has not set them. Left alone, UBSan prints its
 # finding and lets the case pass.
 TIMED = {"UBSAN_OPTIONS": "halt_on_error=1"}
+# NumPy starts no threads, and pydantic does not search every installed package.
+QUICK_START = {"OPENBLAS_NUM_THREADS": "1", "PYDANTIC_DISABLE_PLUGINS": "__all__"}
 # Workers share the cores, so threads that spin or split tiny products only slow each other down.
-SHARING_CORES = TIMED | {"OPENBLAS_NUM_THREADS": "1", "OMP_WAIT_POLICY": "PASSIVE"}
+SHARING_CORES = TIMED | QUICK_START | {"OMP_WAIT_POLICY": "PASSIVE"}
 
 _HERE = Path(__file__).parent
 # The channel to each open nursery, after the interpreter and the environment that it has.
@@ -25,15 +27,19 @@ _asking = threading.Lock()
 
 
 @contextmanager
-def open_nursery() -> Iterator[None]:
+def open_nursery(*preload: str) -> Iterator[None]:
     """A host without a backend, which imports while the command does, and only ever forks twins.
 
     The command cannot fork itself instead: sanitizers read the environment that it started with.
     """
     environment = {**SHARING_CORES, **os.environ}
+    if _nursery_for(sys.executable, environment):
+        yield
+        return
     channel, far_end = Pipe()
     with far_end:
         process = _new(sys.executable, environment, far_end.fileno(), subprocess.DEVNULL)
+    channel.send(preload)
     _nurseries.append((sys.executable, environment, channel))
     try:
         yield
@@ -49,11 +55,16 @@ def open_nursery() -> Iterator[None]:
 def start_host(
     python: str, environment: Mapping[str, str], channel: int, log: int
 ) -> Twin | subprocess.Popen[bytes]:
-    for *made_with, nursery in _nurseries:
-        if made_with == [python, environment]:
-            with _asking, suppress(EOFError, ConnectionError):  # a new one shows why it died
-                return Twin(nursery, (), channel, log)
+    if nursery := _nursery_for(python, environment):
+        with _asking, suppress(EOFError, ConnectionError):  # a new one shows why it died
+            return Twin(nursery, (), channel, log)
     return _new(python, environment, channel, log)
+
+
+def _nursery_for(python: str, environment: Mapping[str, str]) -> Connection | None:
+    return next(
+        (each for *made_with, each in _nurseries if made_with == [python, environment]), None
+    )
 
 
 def _new(

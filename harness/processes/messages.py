@@ -4,7 +4,7 @@ import mmap
 import os
 import pickle
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,6 +49,7 @@ class Heartbeat:
 
     def __init__(self) -> None:
         self._memory = mmap.mmap(-1, _SHARED_BYTES)
+        self._libraries = mmap.mmap(-1, mmap.PAGESIZE)
 
     def set_limit(self, start: float, seconds: float) -> None:
         # One copy, because pack_into would zero the bytes first while the host may be reading.
@@ -57,6 +58,13 @@ class Heartbeat:
     def exceeded_limit(self, now: float) -> float | None:
         deadline, seconds = _DEADLINE.unpack_from(self._memory)
         return float(seconds) if now > deadline else None
+
+    def note_libraries(self, names: Iterable[str]) -> None:
+        self._libraries.write(" ".join(names).encode())
+
+    def libraries(self) -> list[str]:
+        """What the worker had imported by its end."""
+        return self._libraries[:].rstrip(b"\0").decode(errors="replace").split()
 
     def leave(self, last_words: KernelError) -> None:
         data = framed(last_words)[: _SHARED_BYTES - _DEADLINE.size]

@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
 from signal import SIGKILL
 from subprocess import TimeoutExpired
 
@@ -20,6 +21,7 @@ class Twin:
         self._news, far_end = Pipe(duplex=False)
         with far_end, _socket_of(to_host) as requests:
             to_host.send(preload)
+            to_host.send(Path.cwd())
             socket.send_fds(requests, [b"t"], [channel, log, far_end.fileno()])
         self._pid: int = self._news.recv()
         self._code: int | None = None
@@ -38,8 +40,9 @@ class Twin:
             os.kill(self._pid, SIGKILL)
 
 
-def fork_twin(to_pool: Connection, serve: Callable[[int], None]) -> None:
+def fork_twin(to_pool: Connection, folder: Path, serve: Callable[[int], None]) -> None:
     """The host's side. Only a parent can learn an exit code, so the twin gets one that waits."""
+    reap_twins()
     with _socket_of(to_pool) as requests:
         descriptors = socket.recv_fds(requests, 1, 3)[1]
     if not descriptors:
@@ -48,6 +51,7 @@ def fork_twin(to_pool: Connection, serve: Callable[[int], None]) -> None:
 
     def become_twin() -> None:
         os.setsid()
+        os.chdir(folder)
         os.close(news)
         for descriptor in (1, 2):
             os.dup2(log, descriptor)

@@ -16,7 +16,7 @@ from ..kernels.guarded import Buffers
 from ..kernels.library import LibraryKernels
 from ..kernels.process_state import growth_per_call, reset_float_state
 from ..kernels.program import Called, Description, KernelError, Kernels, Program
-from ..kernels.python import PythonKernels
+from ..kernels.python import PythonKernels, imported_libraries
 from ..kernels.remote import RemoteKernels
 from ..kernels.trials import Trials
 from ..model import Array, Case
@@ -146,6 +146,7 @@ def work(program: Program, batch: Batch, heartbeat: Heartbeat, answers: int) -> 
                 if worker.is_spoilt:
                     heartbeat.leave(Retired("retired"))
                     return GAVE_UP
+        heartbeat.note_libraries(imported_libraries())
         heartbeat.set_limit(time.monotonic(), batch.timeout)
         kernels.close()
     except (KernelError, Unsupported) as error:
