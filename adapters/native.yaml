@@ -1,6 +1,8 @@
 # The in-house kernels, declared as a user would declare their own.
 sources:
   - native/batches.c
+  - native/byte_columns.c
+  - native/byte_rows.c
   - native/columns.c
   - native/columns_permuted.c
   - native/columns_transposed.c
@@ -13,7 +15,9 @@ sources:
   - native/resize_down_first.c
   - native/resize_halve.c
   - native/resize_nearest.c
+  - native/resize_picked.c
   - native/resize_shuffled.c
+  - native/resize_two_taps.c
   - native/resize_wide.c
   - native/roi_align.c
   - native/roi_bins.c

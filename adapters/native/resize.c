@@ -82,14 +82,14 @@ int resize_with_scratch(const resize_job *job, rows_function *fill, const void *
   return !out_of_memory;
 }
 
-static int resize_tuned(const resize_job *job, int backward) {
+static int resize_tuned(const resize_job *job) {
   if (!has_dense_rows(&job->in) || !has_dense_rows(&job->out)) return 0;
   if (job->params->edge != KG_REPLICATE || job->in.depth * job->out.depth > 1) return 0;
   if (job->params->coordinates == KG_TF_CROP_AND_RESIZE) return 0;
-  if (job->params->mode == KG_NEAREST && !backward) return resize_by_copying(job);
+  if (job->params->mode == KG_NEAREST && !job->is_backward) return resize_by_copying(job);
 #ifdef NATIVE_AVX2
   if (has_avx2() && job->params->rounding == KG_EITHER_WAY && job->in.dtype != KG_FLOAT64)
-    return (!backward && (resize_halve_avx2(job) || resize_bytes_avx2(job))) ||
+    return resize_halve_avx2(job) || resize_bytes_avx2(job) || resize_two_taps_avx2(job) ||
            resize_wide_avx2(job) || resize_across_first_avx2(job) || resize_down_first_avx2(job);
 #endif
   return 0;
@@ -106,13 +106,14 @@ static int resample(const kg_tensor *in, const kg_tensor *out, int backward,
   if (in->device != KG_CPU) return KG_UNSUPPORTED;
   resize_job job = {.in = stack_of(in, params->layout),
                     .out = stack_of(out, params->layout),
-                    .params = params};
+                    .params = params,
+                    .is_backward = backward};
   int ready = axis_taps(&job.columns, job.in.width, job.out.width, 0, backward, params) &&
               axis_taps(&job.rows, job.in.height, job.out.height, 1, backward, params) &&
               axis_taps(&job.slices, job.in.depth, job.out.depth, 2, backward, params);
   int64_t rows = image_count(&job.out) * job.out.depth * job.out.height;
   if (!ready) snprintf(params->message, KG_MESSAGE_SIZE, "out of memory for the tap tables");
-  else if (!resize_tuned(&job, backward)) parallel_for(params->threads, rows, resize_rows, &job);
+  else if (!resize_tuned(&job)) parallel_for(params->threads, rows, resize_rows, &job);
   free_taps(&job.slices);
   free_taps(&job.rows);
   free_taps(&job.columns);

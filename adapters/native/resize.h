@@ -9,7 +9,14 @@ typedef struct {
   image_stack in, out;
   tap_table slices, rows, columns;
   const kg_params *params;
+  int is_backward;
 } resize_job;
+
+/* Whether an input row serves so many outputs that its pass across is worth keeping. */
+static inline int shares_rows(const resize_job *job) {
+  const tap_table *rows = &job->rows;
+  return rows->outputs > rows->inputs || rows->start[rows->outputs] > 2 * rows->inputs;
+}
 
 /* Room for a row of floats and one more vector, in whole cache lines. Their count is odd, so that
  * the rows of a batch do not all compete for one set of the cache. */
@@ -28,12 +35,14 @@ int resize_with_scratch(const resize_job *job, rows_function *fill, const void *
                         int64_t scratch_length);
 
 /* Each returns 1 once it has filled the output, and 0 if the job is not its kind or memory ran
- * out. All need dense rows. The first two are only for nearest, and only the last three can run a
+ * out. All need dense rows. The first three are only for nearest, and only the last three can run a
  * backward. */
 int resize_by_copying(const resize_job *job);
 int resize_by_shuffling(const resize_job *job);
+int resize_by_picking(const resize_job *job);
 int resize_halve_avx2(const resize_job *job);
 int resize_bytes_avx2(const resize_job *job);
+int resize_two_taps_avx2(const resize_job *job);
 int resize_wide_avx2(const resize_job *job);
 int resize_across_first_avx2(const resize_job *job);
 int resize_down_first_avx2(const resize_job *job);

@@ -1,7 +1,8 @@
-/* Any filter that makes more rows than it takes. The pass across is the costly one, so it runs on
- * the input's rows, into a ring. The pass down then writes straight to the output. */
+/* A filter whose input rows each serve several outputs. The pass across is the costly one, so it
+ * runs on the input's rows, into a ring. The pass down then writes straight to the output. */
 #include <stdlib.h>
 
+#include "byte_columns.h"
 #include "columns.h"
 #include "cpu.h"
 #include "rows.h"
@@ -11,6 +12,8 @@
 
 typedef struct {
   row_tap *rows;
+  int takes_bytes;
+  byte_columns bytes;
   column_plan columns;
   int64_t ring_rows, source_room, target_room; /* a room is the floats of one row */
 } passes;
@@ -21,22 +24,33 @@ typedef struct {
   int64_t first, end;
 } workspace;
 
-static void filter_batch(const resize_job *job, const passes *plan, workspace *work,
-                         const char *image) {
+static void filter_as_floats(const resize_job *job, const passes *plan, const workspace *work,
+                             const char *const rows[BATCH], float *const targets[BATCH]) {
   const image_stack *in = &job->in;
   int64_t length = row_length(in), step = in->row_step * element_size(in->dtype);
   const float *sources[BATCH];
-  float *targets[BATCH];
   for (int i = 0; i < BATCH; i++) {
-    const char *row = image + at_most(work->end + i, in->height - 1) * step;
     float *copy = work->sources + i * plan->source_room;
-    sources[i] = in->dtype == KG_FLOAT32 && length >= VECTOR ? (const float *)row : copy;
-    if (sources[i] == copy) load_row(copy, row, in->dtype, length);
-    targets[i] = work->ring + ((work->end + i) & (plan->ring_rows - 1)) * plan->target_room;
+    sources[i] = in->dtype == KG_FLOAT32 && length >= VECTOR ? (const float *)rows[i] : copy;
+    if (sources[i] == copy) load_row(copy, rows[i], in->dtype, length);
   }
   int64_t dense_size = in->row_step == length && outgrows_cache(&job->out) ? BATCH * step : 0;
-  memory_span upcoming = {(uintptr_t)image + (uintptr_t)((work->end + BATCH) * step), dense_size};
+  memory_span upcoming = {(uintptr_t)rows[0] + (uintptr_t)(BATCH * step), dense_size};
   filter_columns(&plan->columns, sources, targets, work->column_room, upcoming);
+}
+
+static void filter_batch(const resize_job *job, const passes *plan, workspace *work,
+                         const char *image) {
+  const image_stack *in = &job->in;
+  int64_t step = in->row_step * element_size(in->dtype);
+  const char *rows[BATCH];
+  float *targets[BATCH];
+  for (int i = 0; i < BATCH; i++) {
+    rows[i] = image + at_most(work->end + i, in->height - 1) * step;
+    targets[i] = work->ring + ((work->end + i) & (plan->ring_rows - 1)) * plan->target_room;
+  }
+  if (plan->takes_bytes) filter_byte_rows(&plan->bytes, rows, targets);
+  else filter_as_floats(job, plan, work, rows, targets);
   work->end += BATCH;
   work->first = at_least(work->first, work->end - plan->ring_rows);
 }
@@ -92,17 +106,28 @@ static int64_t ring_rows(const tap_table *rows) {
   return size;
 }
 
+static int run_passes(const resize_job *job, passes *plan) {
+  const tap_table *rows = &job->rows;
+  plan->rows = plan_rows(rows, plan->target_room * (int64_t)sizeof(float), plan->ring_rows - 1);
+  if (!plan->rows) return 0;
+  if (plan->takes_bytes)
+    for (int64_t i = 0; i < rows->start[rows->outputs]; i++)
+      plan->rows[i].weight *= plan->bytes.unit;
+  else if (!plan_columns(&plan->columns, &job->columns, job->in.lanes)) return 0;
+  int64_t floats = (plan->ring_rows + 1) * plan->target_room + BATCH * plan->source_room;
+  return resize_with_scratch(job, fill_rows, plan, floats + column_room(&plan->columns));
+}
+
 int resize_across_first_avx2(const resize_job *job) {
   const image_stack *in = &job->in, *out = &job->out;
-  if (out->height <= in->height || out->height < BATCH) return 0;
+  if (!shares_rows(job) || out->height < BATCH) return 0;
   passes plan = {.ring_rows = ring_rows(&job->rows),
                  .source_room = padded_length(row_length(in)),
                  .target_room = padded_length(row_length(out))};
-  plan.rows = plan_rows(&job->rows, plan.target_room * (int64_t)sizeof(float), plan.ring_rows - 1);
-  int64_t floats = (plan.ring_rows + 1) * plan.target_room + BATCH * plan.source_room;
-  int done = plan.rows && plan_columns(&plan.columns, &job->columns, in->lanes) &&
-             resize_with_scratch(job, fill_rows, &plan, floats + column_room(&plan.columns));
+  plan.takes_bytes = plan_byte_columns(&plan.bytes, job);
+  int done = (plan.takes_bytes || out->height > in->height) && run_passes(job, &plan);
   free_column_plan(&plan.columns);
+  free(plan.bytes.steps);
   free(plan.rows);
   return done;
 }

@@ -72,8 +72,8 @@ static void halve_rows(const void *shared, int64_t begin, int64_t end) {
 
 int resize_halve_avx2(const resize_job *job) {
   int64_t lanes = job->in.lanes;
-  if (element_size(job->in.dtype) != 1 || lanes > MOST_LANES || !halves(&job->rows) ||
-      !halves(&job->columns))
+  if (job->is_backward || element_size(job->in.dtype) != 1 || lanes > MOST_LANES ||
+      !halves(&job->rows) || !halves(&job->columns))
     return 0;
   halving plan = {.job = job, .outputs = WINDOW / (2 * lanes) * lanes};
   for (int64_t i = 0; i < plan.outputs; i++) {

@@ -90,7 +90,7 @@ static void stream_pixels(const void *plan, row_copies rows) {
 
 int resize_by_copying(const resize_job *job) {
 #ifdef NATIVE_AVX2
-  if (has_avx2() && resize_by_shuffling(job)) return 1;
+  if (has_avx2() && (resize_by_picking(job) || resize_by_shuffling(job))) return 1;
 #endif
   int streams = pixel_size(&job->out) >= SMALLEST_STREAMED && outgrows_cache(&job->out);
   return copy_each_image(job, streams ? stream_pixels : copy_rows, job);

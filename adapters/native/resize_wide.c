@@ -23,7 +23,7 @@ static void fill_rows(const resize_job *job, const void *shared, float *blended,
   for (int64_t row = begin; row < end; row++) {
     int64_t image = row / out->height, y = row % out->height;
     blend_to_floats(blended, row_length(in), row_address(in, image, 0), in->dtype,
-                    taps_of_row(plan->rows, &job->rows, y));
+                    taps_of_row(plan->rows, job->rows.start, y));
     blend_from_floats(row_address(out, image, y), out->dtype, out->lanes, blended, pixels);
   }
 }

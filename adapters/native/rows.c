@@ -153,7 +153,8 @@ AVX2 void blend_to_floats_avx2(float *sum, int64_t length, const void *rows, int
 static AVX2_INLINE void blend_run(char *target, int to, int64_t length, const float *rows,
                                   row_run run) {
   for (int64_t i = run.first; i < run.end; i++)
-    blend_as(target + (i - run.first) * run.step, to, length, rows, KG_FLOAT32, row_of(&run, i));
+    blend_as(target + (i - run.first) * run.step, to, length, rows, KG_FLOAT32,
+             taps_of_row(run.plan, run.start, i));
 }
 
 AVX2 void blend_from_floats_avx2(void *target, int dtype, int64_t length, const float *rows,

@@ -22,8 +22,8 @@ typedef struct {
  * rows can lie in a ring. Returns NULL when memory runs out. */
 row_tap *plan_rows(const tap_table *table, int64_t step, int64_t mask);
 
-static inline row_taps taps_of_row(const row_tap *plan, const tap_table *table, int64_t i) {
-  return (row_taps){plan + table->start[i], tap_count(table, i)};
+static inline row_taps taps_of_row(const row_tap *plan, const int64_t *start, int64_t i) {
+  return (row_taps){plan + start[i], start[i + 1] - start[i]};
 }
 
 /* Rows `first` up to `end` of a table, each written `step` bytes after the one before. */
@@ -32,10 +32,6 @@ typedef struct {
   const int64_t *start;
   int64_t first, end, step;
 } row_run;
-
-static inline row_taps row_of(const row_run *run, int64_t i) {
-  return (row_taps){run->plan + run->start[i], run->start[i + 1] - run->start[i]};
-}
 
 typedef void to_floats(float *sum, int64_t length, const void *rows, int dtype, row_taps taps);
 /* Integers saturate, and their halves round to even. */

@@ -130,6 +130,15 @@ int transpose_taps(tap_table *table) {
   return allocated;
 }
 
+int64_t most_taps(const tap_table *table) {
+  int64_t most = 0;
+  for (int64_t i = 0; i < table->outputs; i++) {
+    if (!tap_count(table, i)) return 0;
+    most = at_least(most, tap_count(table, i));
+  }
+  return most;
+}
+
 void free_taps(tap_table *table) {
   free(table->start);
   free(table->index);

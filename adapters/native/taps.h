@@ -20,6 +20,9 @@ int transpose_taps(tap_table *table);
 
 void free_taps(tap_table *table);
 
+/* The taps of the output that has the most, or 0 if any output has none. */
+int64_t most_taps(const tap_table *table);
+
 static inline int64_t tap_count(const tap_table *table, int64_t i) {
   return table->start[i + 1] - table->start[i];
 }

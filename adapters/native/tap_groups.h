@@ -1,0 +1,56 @@
+/* For short filters on few lanes: neighbouring outputs whose taps all lie in one window of an input
+ * row, so that one load serves them. */
+#ifndef NATIVE_TAP_GROUPS_H
+#define NATIVE_TAP_GROUPS_H
+
+#include "cpu.h"
+#include "resize.h"
+
+#ifdef NATIVE_AVX2
+
+enum { GROUP = 4 /* outputs */, MOST_TAPS = 4 };
+
+/* In elements. Places count from `source`. */
+typedef struct {
+  int64_t source, place[GROUP][MOST_TAPS];
+  double weight[GROUP][MOST_TAPS];
+} tap_group;
+
+typedef struct {
+  int64_t index;
+  double weight;
+} tap;
+
+/* Tap `k` of `count`. An output that has fewer shares its last weight among repeats of that tap,
+ * since a weight of zero would turn an infinity into NaN. */
+static inline tap padded_tap(const tap_table *table, int64_t i, int k, int count) {
+  int64_t own = tap_count(table, i), at = table->start[i] + at_most(k, own - 1);
+  int is_shared = own < count && k >= own - 1;
+  double weight = table->weight[at];
+  return (tap){table->index[at], is_shared ? weight / (double)(count - own + 1) : weight};
+}
+
+/* Returns whether `size` outputs, from `at` on, fit in a window. No window passes the end of the
+ * row, and any output that does repeats the last pixel. */
+static AVX2_INLINE int gather_group(tap_group *made, const resize_job *job, int64_t at,
+                                    int64_t size, int64_t window, int taps) {
+  const tap_table *columns = &job->columns;
+  int64_t lanes = job->in.lanes, lane = at % lanes, last = columns->outputs - 1;
+  int64_t x = at_most(at / lanes, last);
+  made->source = at_most(columns->index[columns->start[x]] * lanes, row_length(&job->in) - window);
+  for (int i = 0; i < GROUP; i++) {
+#pragma GCC unroll 4
+    for (int k = 0; k < taps; k++) {
+      tap each = padded_tap(columns, x, k, taps);
+      int64_t place = each.index * lanes + lane - made->source;
+      if (place < 0 || place >= window) return 0;
+      made->place[i][k] = place;
+      made->weight[i][k] = each.weight;
+    }
+    if (i + 1 < size && ++lane == lanes) lane = 0, x = at_most(x + 1, last);
+  }
+  return 1;
+}
+
+#endif
+#endif
