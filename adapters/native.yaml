@@ -2,7 +2,6 @@
 sources:
   - native/batches.c
   - native/byte_columns.c
-  - native/byte_rows.c
   - native/columns.c
   - native/columns_permuted.c
   - native/columns_transposed.c

@@ -1,4 +1,4 @@
-/* The horizontal pass of a short filter, straight from a row of 8-bit data. */
+/* The horizontal pass in fixed point, straight from a row of 8-bit data. */
 #ifndef NATIVE_BYTE_COLUMNS_H
 #define NATIVE_BYTE_COLUMNS_H
 
@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
   byte_step *steps, *end;
-  int pairs;    /* the steps that two groups take */
+  int pairs;    /* the steps that two groups take, of which each two share a window */
   int64_t size; /* the outputs of every group: the most that fit all along the row */
   float unit;   /* what a result of 1 stands for */
 } byte_columns;
@@ -28,9 +28,9 @@ int plan_byte_columns(byte_columns *plan, const resize_job *job);
 
 /* Each target needs room for a vector after its end. */
 void filter_byte_rows(const byte_columns *plan, const char *const rows[BATCH],
-                      float *const targets[BATCH]);
+                      float *const targets[BATCH], memory_span upcoming);
 
-static AVX2_INLINE __m256 filter_groups(int pairs, const byte_step *steps, const char *row) {
+static AVX2_INLINE __m256i sum_window(int pairs, const byte_step *steps, const char *row) {
   __m256i windows = in_halves(row + steps->source[0], row + steps->source[1]);
   __m256i sums = _mm256_setzero_si256();
 #pragma GCC unroll 2
@@ -39,7 +39,7 @@ static AVX2_INLINE __m256 filter_groups(int pairs, const byte_step *steps, const
     __m256i weights = _mm256_loadu_si256((const void *)steps[i].weight);
     sums = _mm256_add_epi32(sums, _mm256_madd_epi16(taps, weights));
   }
-  return _mm256_cvtepi32_ps(sums);
+  return sums;
 }
 
 /* A short group stores four values too, and the next overwrites the excess. */

@@ -21,7 +21,8 @@ static inline int16_t next_weight(double *sum, double weight) {
 /* Each tap after the first then errs by up to 2^-15 of the data's spread. That is no more than
  * positions in float32 would, which err by 2^-22 of the height and the width together. Plain
  * linear needs only 11 bits at any size. */
-static inline int suits_fixed_point(const resize_job *job, const tap_table *table) {
+static inline int suits_fixed_point(const resize_job *job) {
+  const tap_table *table = &job->columns;
   int64_t taps = most_taps(table);
   if (job->is_backward || element_size(job->in.dtype) != 1 || !taps) return 0;
   if (job->params->mode == KG_LINEAR && taps <= 2) return 1;

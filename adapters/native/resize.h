@@ -12,12 +12,6 @@ typedef struct {
   int is_backward;
 } resize_job;
 
-/* Whether an input row serves so many outputs that its pass across is worth keeping. */
-static inline int shares_rows(const resize_job *job) {
-  const tap_table *rows = &job->rows;
-  return rows->outputs > rows->inputs || rows->start[rows->outputs] > 2 * rows->inputs;
-}
-
 /* Room for a row of floats and one more vector, in whole cache lines. Their count is odd, so that
  * the rows of a batch do not all compete for one set of the cache. */
 static inline int64_t padded_length(int64_t length) {

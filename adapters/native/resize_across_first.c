@@ -1,5 +1,6 @@
-/* A filter whose input rows each serve several outputs. The pass across is the costly one, so it
- * runs on the input's rows, into a ring. The pass down then writes straight to the output. */
+/* The pass across runs on the input's rows, into a ring, and the pass down writes straight to the
+ * output. That pays when there are more rows after than before, or the first pass is in fixed
+ * point. */
 #include <stdlib.h>
 
 #include "byte_columns.h"
@@ -25,17 +26,16 @@ typedef struct {
 } workspace;
 
 static void filter_as_floats(const resize_job *job, const passes *plan, const workspace *work,
-                             const char *const rows[BATCH], float *const targets[BATCH]) {
+                             const char *const rows[BATCH], float *const targets[BATCH],
+                             memory_span upcoming) {
   const image_stack *in = &job->in;
-  int64_t length = row_length(in), step = in->row_step * element_size(in->dtype);
+  int64_t length = row_length(in);
   const float *sources[BATCH];
   for (int i = 0; i < BATCH; i++) {
     float *copy = work->sources + i * plan->source_room;
     sources[i] = in->dtype == KG_FLOAT32 && length >= VECTOR ? (const float *)rows[i] : copy;
     if (sources[i] == copy) load_row(copy, rows[i], in->dtype, length);
   }
-  int64_t dense_size = in->row_step == length && outgrows_cache(&job->out) ? BATCH * step : 0;
-  memory_span upcoming = {(uintptr_t)rows[0] + (uintptr_t)(BATCH * step), dense_size};
   filter_columns(&plan->columns, sources, targets, work->column_room, upcoming);
 }
 
@@ -49,8 +49,11 @@ static void filter_batch(const resize_job *job, const passes *plan, workspace *w
     rows[i] = image + at_most(work->end + i, in->height - 1) * step;
     targets[i] = work->ring + ((work->end + i) & (plan->ring_rows - 1)) * plan->target_room;
   }
-  if (plan->takes_bytes) filter_byte_rows(&plan->bytes, rows, targets);
-  else filter_as_floats(job, plan, work, rows, targets);
+  int is_far = outgrows_cache(&job->out) || byte_count(in) >= NATIVE_CACHE_BYTES / 3;
+  int64_t dense_size = is_far && in->row_step == row_length(in) ? BATCH * step : 0;
+  memory_span upcoming = {(uintptr_t)rows[0] + (uintptr_t)(BATCH * step), dense_size};
+  if (plan->takes_bytes) filter_byte_rows(&plan->bytes, rows, targets, upcoming);
+  else filter_as_floats(job, plan, work, rows, targets, upcoming);
   work->end += BATCH;
   work->first = at_least(work->first, work->end - plan->ring_rows);
 }
@@ -120,7 +123,7 @@ static int run_passes(const resize_job *job, passes *plan) {
 
 int resize_across_first_avx2(const resize_job *job) {
   const image_stack *in = &job->in, *out = &job->out;
-  if (!shares_rows(job) || out->height < BATCH) return 0;
+  if (skips_inputs(&job->rows) || out->height < BATCH) return 0;
   passes plan = {.ring_rows = ring_rows(&job->rows),
                  .source_room = padded_length(row_length(in)),
                  .target_room = padded_length(row_length(out))};

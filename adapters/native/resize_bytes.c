@@ -31,10 +31,12 @@ static AVX2_INLINE row_sources sources_of(int taps, const resize_job *job, int64
 
 static AVX2_INLINE __m256 blend_groups(int pairs, int taps, const byte_step *steps,
                                        const row_sources *from) {
-  __m256 sum = from->weights[0] * filter_groups(pairs, steps, from->rows[0]);
-#pragma GCC unroll 3
-  for (int k = 1; k < taps; k++)
-    sum = _mm256_fmadd_ps(from->weights[k], filter_groups(pairs, steps, from->rows[k]), sum);
+  __m256 sum = _mm256_setzero_ps();
+#pragma GCC unroll 4
+  for (int k = 0; k < taps; k++) {
+    __m256 row = _mm256_cvtepi32_ps(sum_window(pairs, steps, from->rows[k]));
+    sum = _mm256_fmadd_ps(from->weights[k], row, sum);
+  }
   return sum;
 }
 
@@ -69,10 +71,15 @@ static AVX2 void compute_batch(const resize_job *job, const void *shared, const 
   else compute_rows(1, 2, job, &plan->columns, batch);
 }
 
+/* To filter each input row only once costs about one more filter for each output row. */
+static int is_worth_keeping_rows(const tap_table *rows, int taps) {
+  return !skips_inputs(rows) && rows->inputs < (taps - 1) * rows->outputs;
+}
+
 int resize_bytes_avx2(const resize_job *job) {
-  int64_t row_taps = most_taps(&job->rows);
-  if (!row_taps || row_taps > MOST_TAPS || shares_rows(job)) return 0;
-  byte_plan plan = {.row_taps = (int)row_taps};
+  int64_t down = most_taps(&job->rows), most = at_least(down, most_taps(&job->columns));
+  byte_plan plan = {.row_taps = most > 2 ? MOST_TAPS : 2};
+  if (!down || most > MOST_TAPS || is_worth_keeping_rows(&job->rows, plan.row_taps)) return 0;
   int done =
       plan_byte_columns(&plan.columns, job) && resize_in_batches(job, compute_batch, &plan, 0);
   free(plan.columns.steps);

@@ -26,7 +26,7 @@ static AVX2 int fits_windows(const two_tap_plan *plan) {
   step *next = plan->steps;
   for (int64_t at = 0; at < row_length(&plan->job->out); at += plan->size, next++) {
     tap_group group;
-    if (!gather_group(&group, plan->job, at, plan->size, VECTOR, 2)) return 0;
+    if (!gather_group(&group, plan->job, at, plan->size, VECTOR, (tap_range){0, 2, 2})) return 0;
     next->source = group.source;
     for (int k = 0; k < 2; k++)
       for (int i = 0; i < GROUP; i++) {

@@ -1,5 +1,5 @@
-/* For short filters on few lanes: neighbouring outputs whose taps all lie in one window of an input
- * row, so that one load serves them. */
+/* For few lanes: neighbouring outputs whose taps lie in one window of an input row, so that one
+ * load serves them. */
 #ifndef NATIVE_TAP_GROUPS_H
 #define NATIVE_TAP_GROUPS_H
 
@@ -30,18 +30,23 @@ static inline tap padded_tap(const tap_table *table, int64_t i, int k, int count
   return (tap){table->index[at], is_shared ? weight / (double)(count - own + 1) : weight};
 }
 
-/* Returns whether `size` outputs, from `at` on, fit in a window. No window passes the end of the
- * row, and any output that does repeats the last pixel. */
+/* `count` taps from `first` on, of the `all` that each output is padded to. */
+typedef struct {
+  int first, count, all;
+} tap_range;
+
+/* Returns whether `size` outputs, from `at` on, have these taps in one window. No window passes the
+ * end of the row, and any output that does repeats the last pixel. */
 static AVX2_INLINE int gather_group(tap_group *made, const resize_job *job, int64_t at,
-                                    int64_t size, int64_t window, int taps) {
+                                    int64_t size, int64_t window, tap_range taps) {
   const tap_table *columns = &job->columns;
   int64_t lanes = job->in.lanes, lane = at % lanes, last = columns->outputs - 1;
-  int64_t x = at_most(at / lanes, last);
-  made->source = at_most(columns->index[columns->start[x]] * lanes, row_length(&job->in) - window);
+  int64_t x = at_most(at / lanes, last), left = padded_tap(columns, x, taps.first, taps.all).index;
+  made->source = at_most(left * lanes, row_length(&job->in) - window);
   for (int i = 0; i < GROUP; i++) {
 #pragma GCC unroll 4
-    for (int k = 0; k < taps; k++) {
-      tap each = padded_tap(columns, x, k, taps);
+    for (int k = 0; k < taps.count; k++) {
+      tap each = padded_tap(columns, x, taps.first + k, taps.all);
       int64_t place = each.index * lanes + lane - made->source;
       if (place < 0 || place >= window) return 0;
       made->place[i][k] = place;

@@ -27,4 +27,8 @@ static inline int64_t tap_count(const tap_table *table, int64_t i) {
   return table->start[i + 1] - table->start[i];
 }
 
+static inline int skips_inputs(const tap_table *table) {
+  return table->start[table->outputs] < table->inputs;
+}
+
 #endif
