@@ -48,7 +48,8 @@ static void take_ranges(loop *work) {
 static int current_core(void) { return sched_getcpu(); }
 
 /* A new or woken worker often lands on the caller's core, and the two can share it for many short
- * loops before the scheduler parts them. Banning that core for a moment moves the worker at once. */
+ * loops before the scheduler parts them. Banning that core for a moment moves the worker at
+ * once. */
 static void step_off(int core) {
   cpu_set_t allowed, others;
   if (core < 0 || core != current_core() || sched_getaffinity(0, sizeof allowed, &allowed)) return;
