@@ -20,6 +20,7 @@ from pathlib import Path
 import numpy as np
 from detection import write_kernel
 
+from kernelgate.base import cache_folder
 from kernelgate.casefile.loader import load_suite, suite_of_mappings
 from kernelgate.checker.judge import Judge
 from kernelgate.model.case import Case
@@ -32,8 +33,10 @@ KERNELGATE = [sys.executable, "-m", "kernelgate"]
 CORE = [*KERNELGATE, "run", "builtin:core"]
 
 
-def measured(*command: object, status: int = 0) -> tuple[float, float]:
+def measured(*command: object, status: int = 0, remembering: bool = False) -> tuple[float, float]:
     """Seconds, and the peak MiB of the command's largest process."""
+    if not remembering:
+        (cache_folder() / "passes").unlink(missing_ok=True)
     started = time.perf_counter()
     process = subprocess.Popen(
         list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
@@ -124,20 +127,25 @@ def startup() -> None:
 
 
 def release() -> None:
-    """The same work on an earlier installation and on this one, with warm caches."""
+    """The same work on an earlier installation and on this one, by turns, with builds cached."""
     Path("one.yaml").write_text("cases: [{input: {shape: 1x1x4x4}, scale: 2}]")
     operators = ("resize", "resize_backward", "warp_perspective", "ibilinear")
     core = ["builtin:core", *(word for op in operators for word in ("-k", f"/{op}-"))]
     commands = [os.environ["RELEASED"]], KERNELGATE
     for command in commands:
-        measured(*command, "run", "builtin:core", "-k", "threads/", "-b", "native")
+        measured(*command, "run", "builtin:core", "-k", "threads/", "-b", "native", "-b", BASE)
     for name, arguments, runs in (
-        ("one case on base.c", ["one.yaml", "-b", BASE], 7),
-        ("core on base.c", [*core, "-b", BASE], 2),
-        ("core on native and three libraries", core, 1),
+        ("one case on base.c", ["one.yaml", "-b", BASE], 9),
+        ("core on base.c", [*core, "-b", BASE], 4),
+        ("core on native and three libraries", core, 2),
     ):
-        then, now = (best(*command, "run", *arguments, runs=runs) for command in commands)
-        print(f"  {name}: {then:.2f} s then, {now:.2f} s now ({now / then:.2f}x)", flush=True)
+        turns = []
+        for _ in range(runs):
+            seconds = [measured(*command, "run", *arguments)[0] for command in commands]
+            turns.append([*seconds, measured(*KERNELGATE, "run", *arguments, remembering=True)[0]])
+        then, *now = np.min(turns, axis=0)
+        first, again = (f"{seconds:.2f} s ({seconds / then:.2f}x)" for seconds in now)
+        print(f"  {name}: {then:.2f} s then; now {first} at first, {again} again", flush=True)
 
 
 def scale() -> None:

@@ -24,10 +24,10 @@ HAS_GPU = (
 
 # A Python kernel that is right, with a place for a fault after it has filled dst.
 PYTHON_KERNEL = """
-import os, time
+import itertools, os, time
 import numpy as np
 import kernelgate, kernelgate.arrays
-
+CALLS = itertools.count()
 def resize(src, dst, params):
     dst[...] = kernelgate.reference(src, size=params.size, layout=params.layout, mode=params.mode)
 {fault}

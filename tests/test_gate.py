@@ -10,7 +10,7 @@ OFF = "dst += {} * (params.name == 'a') if params.dtype == 'float32' else 0"
 CRASH = "if params.name == 'a': os.abort()"
 HANG = "if params.name == 'a': time.sleep(600)"
 SKIP = "if params.name == 'a': raise kernelgate.Unsupported('no')"
-FLAKY = "if params.name == 'a': dst[0, 0, 0, 0] += np.random.rand() * 1e-6"
+FLAKY = "if params.name == 'a': dst[0, 0, 0, 0] += next(CALLS) % 3 * 2e-7"
 GATED = (
     "run",
     "small.yaml",

@@ -54,7 +54,7 @@ def test_each_fault_of_a_c_kernel_is_told_apart(kg, statement, kind, words):
 @pytest.mark.parametrize(
     ("fault", "kind", "words"),
     [
-        ("dst[0, 0, 0, 0] += np.random.rand() * 1e-6", "nondeterministic", "identical calls"),
+        ("dst[0, 0, 0, 0] += next(CALLS) % 3 * 2e-7", "nondeterministic", "identical calls"),
         (
             "dst += 0 * np.lib.stride_tricks.as_strided(src, [6], [4])[5]",
             "values",
@@ -83,10 +83,10 @@ def test_declarations_allow_overreads_alignment_and_noise(kg):
     kg.c_kernel_that_first(
         f"if ((size_t)src->data % 64 || (size_t)dst->data % 64) abort(); (void){SRC}[32];"
     )
-    kg.python_kernel("dst[0, 0, 0, 0] += np.random.rand() * 1e-6")
+    kg.python_kernel("dst[0, 0, 0, 0] += next(CALLS) % 3 * 2e-7")
     kg.python_kernel(
         """
-        dst[0, 0, 0, 0] += np.random.rand() * 1e-6
+        dst[0, 0, 0, 0] += next(CALLS) % 3 * 2e-7
         return kernelgate.Prepared(lambda: None, deterministic=False)
     """,
         name="atomic.py",

@@ -7,6 +7,7 @@ on nearest, and a kernel before and after most edits. The kernel still runs ever
 import hashlib
 import os
 import struct
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
@@ -25,6 +26,7 @@ _SEEN_AS = {Layout.NHWC: Layout.NCHW, Layout.NWC: Layout.NCW, Layout.NDHWC: Layo
 _JUDGING_CODE = source_digest("model", "operators", "checker") + np.__version__.encode()
 # The file is a table of fixed size, in which a new entry replaces whatever had its slot.
 _SLOTS, _SLOT_BYTES = 1 << 19, 64
+_READ_AHEAD = 1 << 17
 _MEASURES = ("max_error", "avg_error", "biased_error", "unjudged", "slack")
 _NUMBERS = struct.Struct(f"<{len(_MEASURES)}d")
 
@@ -76,4 +78,8 @@ def _sealed(numbers: bytes, key: bytes) -> bytes:
 
 @cache
 def _table() -> int:
-    return os.open(cache_folder() / "passes", os.O_RDWR | os.O_CREAT, 0o644)
+    table = os.open(cache_folder() / "passes", os.O_RDWR | os.O_CREAT, 0o644)
+    # Or a table that has left memory would come back in thousands of scattered reads.
+    for start in range(0, _SLOTS * _SLOT_BYTES, _READ_AHEAD) if sys.platform == "linux" else ():
+        os.posix_fadvise(table, start, _READ_AHEAD, os.POSIX_FADV_WILLNEED)
+    return table

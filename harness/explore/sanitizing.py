@@ -22,7 +22,12 @@ from .coverage import shown_path
 from .tracing import with_flags
 
 # Correct kernels often break the other rules, as with a misaligned load, and come to no harm.
-_FLAGS = ("-O1", "-fsanitize=address,signed-integer-overflow,bounds", "-fno-sanitize-recover=all")
+_FLAGS = (
+    "-O1",
+    "-g1",
+    "-fsanitize=address,signed-integer-overflow,bounds",
+    "-fno-sanitize-recover=all",
+)
 # A report is kept short, since only the end of a log comes back.
 _OPTIONS = {
     "ASAN_OPTIONS": "detect_leaks=0:print_legend=0:malloc_context_size=0:allow_addr2line=1:"

@@ -20,7 +20,7 @@ _libc.mprotect.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
 
 _NO_ACCESS = 0
 _SMALLEST_GUARD = 1 << 20
-_LARGEST_REUSED = 1 << 18
+_LARGEST_SMALL, _LARGEST_REUSED = 1 << 18, 1 << 25
 # From this size NumPy asks for huge pages too. They spare most of the page faults.
 _SMALLEST_HUGE = 1 << 22
 
@@ -101,10 +101,18 @@ class _Pages:
         _protect(self.address + size, guard, _NO_ACCESS)
 
 
-@lru_cache(maxsize=64)
-def _reused_pages(operand: str, size: int) -> _Pages:
-    """Reuse saves system calls, and lets a kernel's stale cache of an address show."""
+def _new_pages(operand: str, size: int) -> _Pages:
     return _Pages(size)
+
+
+# Reuse saves system calls and page faults, and lets a kernel's stale cache of an address show.
+_small_pages, _large_pages = (lru_cache(maxsize=kept)(_new_pages) for kept in (64, 4))
+
+
+def _pages_for(operand: str, size: int) -> _Pages:
+    if size <= _LARGEST_SMALL:
+        return _small_pages(operand, size)
+    return _large_pages(operand, size) if size <= _LARGEST_REUSED else _Pages(size)
 
 
 @lru_cache(maxsize=64)
@@ -139,7 +147,7 @@ class GuardedBuffer:
         margin = max(placement.overread, placement.overwrite)
         room = length + margin + alignment - storage.itemsize
         size = -(-room // mmap.PAGESIZE) * mmap.PAGESIZE
-        self._pages = _reused_pages(name, size) if size <= _LARGEST_REUSED else _Pages(size)
+        self._pages = _pages_for(name, size)
         if placement.flush_with_end:
             offset = (size - margin - length + origin) // alignment * alignment
         else:
