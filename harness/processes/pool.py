@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from ..backends.backend import Backend
 from ..base import Absent, Unavailable
 from ..kernels.program import Lacking
-from ..model import DType
+from ..model import Case, DType
 from ..results.machine import available_cores
 from .batching import Cut, batches
 from .endings import ending_result
@@ -73,6 +73,18 @@ class Pool:
             except OSError as error:
                 raise Unavailable(f"cannot start {self.backend.python}: {error.strerror}") from None
 
+    def prepare_for(self, cases: Iterable[Case]) -> None:
+        """Let the idle hosts import what these need, while this process plans their batches."""
+        supports = self.backend.entry.supports or ()
+        if not supports or any(each.accepts("dtype", DType.BFLOAT16) for each in supports):
+            modules = self._modules_for(cases)
+            for host in (host for host in self._hosts if modules and not host.busy):
+                host.send(modules)
+
+    def _modules_for(self, cases: Iterable[Case]) -> tuple[str, ...]:
+        has_bfloat16 = any(case.dtype is DType.BFLOAT16 for case in cases)
+        return ("ml_dtypes",) if has_bfloat16 and not self.backend.program.library else ()
+
     def load(self) -> None:
         """Check that the backend loads, and learn its version. Raises Unavailable."""
         answer = self.run(DescribeTask())
@@ -131,9 +143,7 @@ class Pool:
         patience = max(_SHORTEST_LIMIT, _HANG_FACTOR * self._slowest_call)
         small_timeout = min(self.timeout, patience) if self.impatient else self.timeout
         preload = {*self.backend.description.libraries, *(type(task).__module__ for task in tasks)}
-        dtypes = {task.case.dtype for task in tasks if hasattr(task, "case")}
-        if DType.BFLOAT16 in dtypes and not self.backend.program.library:
-            preload.add("ml_dtypes")
+        preload.update(self._modules_for(task.case for task in tasks if hasattr(task, "case")))
         host.busy = True
         modules = tuple(sorted(preload))
         host.send(Batch(pickle.dumps(list(tasks)), self.timeout, small_timeout, modules))

@@ -146,6 +146,7 @@ class Session:
         """Add one backend's results to the run, and return its records in the suite's order."""
         name = examiner.backend.name
         records = {}
+        examiner.pool.prepare_for(self.suite.values())
         left_out, to_run = examiner.plan(self.suite)
         with closing(examiner.run(to_run)) as stream:
             for record in chain(left_out, self.progress(stream, name, len(to_run))):
