@@ -16,7 +16,8 @@ sources:
   - native/resize_nearest.c
   - native/resize_picked.c
   - native/resize_shuffled.c
-  - native/resize_two_taps.c
+  - native/resize_two_taps_down.c
+  - native/resize_two_taps_up.c
   - native/resize_wide.c
   - native/roi_align.c
   - native/roi_bins.c

@@ -1,4 +1,4 @@
-# Images just large enough for native's fixed-point paths, which builtin:core hardly reaches.
+# The edges of native's tuned paths. Those in fixed point need larger images than most of core's.
 version: 1
 defaults: {layout: NHWC}
 
@@ -27,4 +27,12 @@ cases:
     coordinates: [half_pixel, align_corners]
     input: {shape: {c: [1, 2, 3, 4], h: 19, w: [8, 9, 61]}, strides: [dense, padded_rows]}
     size: [[7, 1], [19, 3], [5, 4], [10, 21], [6, 30]]
+    threads: [1, 3]
+
+  - name: planes
+    layout: NCHW
+    coordinates: [half_pixel, align_corners, asymmetric]
+    input: {shape: {c: 2, h: [1, 7], w: [4, 5, 13]}, strides: [dense, flipped_rows]}
+    output: {strides: [dense, padded_rows]}
+    size: [[9, 8], [14, 26], [19, 33], [61, 100]]
     threads: [1, 3]

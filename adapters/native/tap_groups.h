@@ -35,6 +35,14 @@ typedef struct {
   int first, count, all;
 } tap_range;
 
+static const tap_range TWO_TAPS = {0, 2, 2};
+
+static inline int has_two_float_taps(const resize_job *job) {
+  if (job->is_backward || job->in.dtype != KG_FLOAT32) return 0;
+  int64_t down = most_taps(&job->rows), across = most_taps(&job->columns);
+  return down && across && at_least(down, across) <= 2;
+}
+
 /* Returns whether `size` outputs, from `at` on, have these taps in one window. No window passes the
  * end of the row, and any output that does repeats the last pixel. */
 static AVX2_INLINE int gather_group(tap_group *made, const resize_job *job, int64_t at,

@@ -26,7 +26,7 @@ static AVX2 int fits_windows(const two_tap_plan *plan) {
   step *next = plan->steps;
   for (int64_t at = 0; at < row_length(&plan->job->out); at += plan->size, next++) {
     tap_group group;
-    if (!gather_group(&group, plan->job, at, plan->size, VECTOR, (tap_range){0, 2, 2})) return 0;
+    if (!gather_group(&group, plan->job, at, plan->size, VECTOR, TWO_TAPS)) return 0;
     next->source = group.source;
     for (int k = 0; k < 2; k++)
       for (int i = 0; i < GROUP; i++) {
@@ -68,16 +68,10 @@ static AVX2 void fill_rows(const void *shared, int64_t begin, int64_t end) {
   }
 }
 
-static int has_two_taps(const tap_table *table) {
-  int64_t taps = most_taps(table);
-  return taps == 1 || taps == 2;
-}
-
-int resize_two_taps_avx2(const resize_job *job) {
+int resize_two_taps_down_avx2(const resize_job *job) {
   const image_stack *in = &job->in, *out = &job->out;
-  if (job->is_backward || in->dtype != KG_FLOAT32 || in->lanes > GROUP || row_length(in) < VECTOR ||
-      out->height > in->height || 3 * out->width > 2 * in->width || !has_two_taps(&job->rows) ||
-      !has_two_taps(&job->columns))
+  if (!has_two_float_taps(job) || in->lanes > GROUP || row_length(in) < VECTOR ||
+      out->height > in->height || 3 * out->width > 2 * in->width)
     return 0;
   two_tap_plan plan = {job, malloc((size_t)row_length(out) * sizeof(step)), GROUP};
   if (!plan.steps) return 0;
