@@ -271,3 +271,41 @@ def test_a_library_that_a_kernel_imports_late_is_not_imported_for_every_batch(kg
     kg("run", "x.yaml", "-b", "late.py", "-j", 1)
     describing, first, *later = kg.read("loads.txt").split()
     assert (describing, first, set(later)) == ("False", "False", {"True"})
+
+
+@pytest.mark.parametrize("place", ["at the top", "in the call"])
+def test_a_library_always_meets_the_variables_that_the_kernel_set_for_it(kg, place):
+    importing = "os.environ['OPENCV_IO_MAX_IMAGE_PIXELS'] = '1'; import cv2"
+    kg.write(
+        "k.py",
+        f"""
+        import os, numpy
+        assert "OPENCV_IO_MAX_IMAGE_PIXELS" not in os.environ
+        {importing if place == "at the top" else ""}
+        def resize(src, dst, params):
+            {importing}
+            try:
+                cv2.imdecode(numpy.frombuffer(b"P5 2 2 255 abcd", "u1"), 0)
+            except cv2.error:
+                return src
+            raise RuntimeError("the limit was lost")
+        """,
+    )
+    kg.write("x.yaml", "cases: [{input: {shape: 1x1x4x4}, scale: 1, seed: {from: 1, to: 72}}]")
+    kg("run", "x.yaml", "-b", "k.py")
+
+
+def test_a_kernel_s_own_build_of_a_library_is_not_replaced_by_the_installed_one(kg):
+    kg.write("build/cv2.py", "IS_OWN = True")
+    kg.write(
+        "k.py",
+        """
+        import sys
+        sys.path.insert(0, "build")
+        from cv2 import IS_OWN
+        def resize(src, dst, params):
+            return src
+        """,
+    )
+    kg.write("x.yaml", "cases: [{input: {shape: 1x1x4x4}, scale: 1}]")
+    kg("run", "x.yaml", "-b", "k.py")

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
   byte_step *steps, *end;
-  int pairs;    /* the steps that two groups take, of which each two share a window */
+  int pairs;    /* of taps, for each output: a step has one pair, and a window two */
   int64_t size; /* the outputs of every group: the most that fit all along the row */
   float unit;   /* what a result of 1 stands for */
 } byte_columns;

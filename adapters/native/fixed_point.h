@@ -18,9 +18,9 @@ static inline int16_t next_weight(double *sum, double weight) {
   return (int16_t)(_mm_cvtsd_si32(_mm_set_sd(*sum * WEIGHT_ONE)) - before);
 }
 
-/* Each tap after the first then errs by up to 2^-15 of the data's spread. That is no more than
- * positions in float32 would, which err by 2^-22 of the height and the width together. Plain
- * linear needs only 11 bits at any size. */
+/* Whether such weights across the rows err no more than positions in float32 would. Each tap after
+ * the first costs up to 2^-15 of the data's spread, and those positions 2^-22 of it for each row
+ * and column of the input. Plain linear needs only 11 bits at any size. */
 static inline int suits_fixed_point(const resize_job *job) {
   const tap_table *table = &job->columns;
   int64_t taps = most_taps(table);

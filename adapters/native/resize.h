@@ -29,8 +29,8 @@ int resize_with_scratch(const resize_job *job, rows_function *fill, const void *
                         int64_t scratch_length);
 
 /* Each returns 1 once it has filled the output, and 0 if the job is not its kind or memory ran
- * out. All need dense rows. The first three are only for nearest, and only the last three can run a
- * backward. */
+ * out. All need dense rows. The first three are only for nearest, and only the last three can run
+ * a backward. */
 int resize_by_copying(const resize_job *job);
 int resize_by_shuffling(const resize_job *job);
 int resize_by_picking(const resize_job *job);

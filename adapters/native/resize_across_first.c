@@ -123,7 +123,8 @@ static int run_passes(const resize_job *job, passes *plan) {
 
 int resize_across_first_avx2(const resize_job *job) {
   const image_stack *in = &job->in, *out = &job->out;
-  if (skips_inputs(&job->rows) || out->height < BATCH) return 0;
+  int only_widens = out->height <= in->height && out->width > in->width;
+  if (only_widens || skips_inputs(&job->rows) || out->height < BATCH) return 0;
   passes plan = {.ring_rows = ring_rows(&job->rows),
                  .source_room = padded_length(row_length(in)),
                  .target_room = padded_length(row_length(out))};

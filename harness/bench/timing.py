@@ -52,7 +52,7 @@ class TimeTask:
             for memory in outputs:
                 memory.fill(_ALIGNED.output_poison)  # so that a repeat which skips its work shows
             samples = self._samples(worker, called.repeat)
-            worker.timed(self.case, called.fetch)
+            worker.within_limit(self.case, called.fetch)
         except (Unsupported, KernelError) as error:
             return refusal(error)
         if called.deterministic and [zlib.crc32(memory.data) for memory in outputs] != first:
@@ -69,12 +69,12 @@ class TimeTask:
             samples.own.append(_as_duration(reported))
 
         for _ in range(self.warmup - 1):
-            worker.timed(self.case, repeat)
+            worker.within_limit(self.case, repeat)
         samples, end = Samples([], []), time.monotonic() + _SECONDS_PER_TURN
         for done in range(self.calls or _MOST_CALLS):
             if self.calls is None and done >= _FEWEST_CALLS and time.monotonic() > end:
                 break
-            worker.timed(self.case, sample)
+            worker.within_limit(self.case, sample)
         return samples
 
 

@@ -23,7 +23,7 @@ from .judge import Comparison
 UNSEEN_FIELDS = frozenset(("name", "tags", "bench", "insisted", "threads", "refilled", "dirty"))
 _SEEN_AS = {Layout.NHWC: Layout.NCHW, Layout.NWC: Layout.NCW, Layout.NDHWC: Layout.NCDHW}
 
-_JUDGING_CODE = source_digest("model", "operators", "checker") + np.__version__.encode()
+_JUDGING_CODE = source_digest("model", "operators", "checker", "session") + np.__version__.encode()
 # The file is a table of fixed size, in which a new entry replaces whatever had its slot.
 _SLOTS, _SLOT_BYTES = 1 << 19, 64
 _READ_AHEAD = 1 << 17

@@ -102,6 +102,7 @@ class _Pages:
 
 
 def _new_pages(operand: str, size: int) -> _Pages:
+    """The name is only for the caches, so that two operands never share pages."""
     return _Pages(size)
 
 

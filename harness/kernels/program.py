@@ -73,8 +73,6 @@ class Description:
     version: str | None = None
     # Properties of this build that known deviations can depend on, such as OpenCV's `ipp`.
     features: tuple[str, ...] = ()
-    # Libraries that it imported, which its host may import once for all later workers.
-    libraries: tuple[str, ...] = ()
     # The operators that it has a kernel for.
     operators: tuple[str, ...] = ()
     # How loading it changed the floating-point state, as a library linked with -ffast-math does.

@@ -21,18 +21,6 @@ from .guarded import Buffers, GuardedBuffer
 from .params import Params, Prepared, params_of
 from .program import LACKS_LIBRARY, Called, Description, KernelError, Lacking, Program
 
-# Slow to import, and known to start no work until they are used, so a fork after import is safe.
-_WORTH_PRELOADING = (
-    "torch",
-    "triton",
-    "cv2",
-    "onnxruntime",
-    "onnx",
-    "ml_dtypes",
-    "scipy",
-    "PIL.Image",
-    "kernelgate.arrays",
-)
 _SCRIPT_MODULE = "__kernel__"
 
 
@@ -67,7 +55,6 @@ class PythonKernels:
         return Description(
             str(version) if isinstance(version, str | int | float) else None,
             tuple(map(str, features)) if isinstance(features, list | tuple | set) else (),
-            imported_libraries(),
             tuple(self._functions),
         )
 
@@ -121,10 +108,6 @@ class PythonKernels:
         if teardown := getattr(self._module, "teardown", None):
             with _as_kernel_error():
                 teardown()
-
-
-def imported_libraries() -> tuple[str, ...]:
-    return tuple(name for name in _WORTH_PRELOADING if name in sys.modules)
 
 
 def _is_kernel(op: str, function: Any) -> bool:

@@ -1,11 +1,10 @@
 """A host imports a backend's libraries once, then forks a fresh worker for each batch.
 
-It never runs a kernel itself. So every batch starts from the same state, a crash costs only a
+It never runs a kernel itself. So no batch sees what another has done, a crash costs only a
 fork, and no fork follows a library's first use of threads, which would hang.
 """
 
 import gc
-import importlib
 import os
 import resource
 import select
@@ -13,12 +12,11 @@ import signal
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from pathlib import Path
 
 from ..kernels.program import KernelError, Program
+from .imports import preload, repeat_imports
 from .messages import Batch, Ending, Heartbeat, take_log
 from .segfaults import is_stuck_in_fault_handler
 from .twins import fork_twin, reap_twins
@@ -35,29 +33,22 @@ def serve(descriptor: int) -> None:
     # The pool closes the channel when it is done, and so does its death.
     with suppress(EOFError, ConnectionError):
         while True:
-            match channel.recv():
+            message = channel.recv()
+            repeat_imports(heartbeat.imports())
+            match message:
                 case Program() as program:
-                    _preload([program.borrowed.module] if program.borrowed else [])
-                    _preload([program.module] if program.module else [])
+                    preload([program.borrowed.module] if program.borrowed else [])
+                    preload([program.module] if program.module else [])
                 case Batch() as batch:
-                    # A kernel may import a library only when it is called.
-                    _preload([*batch.preload, *heartbeat.libraries()])
+                    preload(batch.preload)
                     heartbeat = Heartbeat()
                     channel.send(_supervise(program, batch, heartbeat, channel))
-                case Path() as folder:
+                case str() as folder:
                     fork_twin(channel, folder, serve)
                 case modules:
-                    _preload(modules)
+                    preload(modules)
     reap_twins()
     os._exit(0)  # unloading a large library takes longer than the run
-
-
-def _preload(modules: Sequence[str]) -> None:
-    for name in modules:
-        if name not in sys.modules:
-            with suppress(Exception):  # a failure shows again when a worker loads
-                importlib.import_module(name)
-            gc.freeze()  # or each worker's first collection would copy every page
 
 
 def _supervise(program: Program, batch: Batch, heartbeat: Heartbeat, channel: Connection) -> Ending:

@@ -57,7 +57,7 @@ def start_host(
 ) -> Twin | subprocess.Popen[bytes]:
     if nursery := _nursery_for(python, environment):
         with _asking, suppress(EOFError, ConnectionError):  # a new one shows why it died
-            return Twin(nursery, (), channel, log)
+            return Twin(nursery, channel, log)
     return _new(python, environment, channel, log)
 
 

@@ -27,14 +27,14 @@ class HostLink:
         environment = {**defaults, **inherited, **backend.entry.env}
         with far_end:
             ends = far_end.fileno(), self._log.fileno()
-            twin = beside._twin(backend.description.libraries, *ends) if beside else None
+            twin = beside._twin(*ends) if beside else None
             self._process = twin or start_host(backend.python, environment, *ends)
         self.busy = self.has_served = False
         self.send(backend.program)
 
-    def _twin(self, preload: tuple[str, ...], channel: int, log: int) -> Twin | None:
+    def _twin(self, channel: int, log: int) -> Twin | None:
         with suppress(EOFError, ConnectionError):  # its death shows at the next read
-            return Twin(self.channel, preload, channel, log)
+            return Twin(self.channel, channel, log)
         return None
 
     def send(self, message: object) -> None:

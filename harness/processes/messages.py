@@ -4,11 +4,12 @@ import mmap
 import os
 import pickle
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ..kernels.program import KernelError
+from .imports import Imported
 
 _LENGTH = struct.Struct("Q")
 _DEADLINE = struct.Struct("dd")
@@ -49,7 +50,7 @@ class Heartbeat:
 
     def __init__(self) -> None:
         self._memory = mmap.mmap(-1, _SHARED_BYTES)
-        self._libraries = mmap.mmap(-1, mmap.PAGESIZE)
+        self._imports = mmap.mmap(-1, _SHARED_BYTES)
 
     def set_limit(self, start: float, seconds: float) -> None:
         # One copy, because pack_into would zero the bytes first while the host may be reading.
@@ -59,21 +60,30 @@ class Heartbeat:
         deadline, seconds = _DEADLINE.unpack_from(self._memory)
         return float(seconds) if now > deadline else None
 
-    def note_libraries(self, names: Iterable[str]) -> None:
-        self._libraries.write(" ".join(names).encode())
+    def note_imports(self, imported: Mapping[str, Imported]) -> None:
+        _put(self._imports, 0, imported)
 
-    def libraries(self) -> list[str]:
-        """What the worker had imported by its end."""
-        return self._libraries[:].rstrip(b"\0").decode(errors="replace").split()
+    def imports(self) -> Mapping[str, Imported]:
+        return _got(self._imports, 0) or {}
 
     def leave(self, last_words: KernelError) -> None:
-        data = framed(last_words)[: _SHARED_BYTES - _DEADLINE.size]
-        self._memory[_DEADLINE.size : _DEADLINE.size + len(data)] = data
+        _put(self._memory, _DEADLINE.size, last_words)
 
     def last_words(self) -> KernelError | None:
-        if not _LENGTH.unpack_from(self._memory, _DEADLINE.size)[0]:
-            return None
-        return next(take_frames(bytearray(self._memory[_DEADLINE.size :])), None)
+        words: KernelError | None = _got(self._memory, _DEADLINE.size)
+        return words
+
+
+def _put(memory: mmap.mmap, start: int, value: object) -> None:
+    data = framed(value)[: len(memory) - start]
+    memory[start : start + len(data)] = data
+
+
+def _got(memory: mmap.mmap, start: int) -> Any:
+    """None if nothing is there, or it did not fit."""
+    if not (size := _LENGTH.unpack_from(memory, start)[0]):
+        return None
+    return next(take_frames(bytearray(memory[start : start + _LENGTH.size + size])), None)
 
 
 def framed(answer: object) -> bytes:

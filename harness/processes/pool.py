@@ -142,7 +142,7 @@ class Pool:
     def _start(self, host: HostLink, tasks: deque[Any]) -> _Running:
         patience = max(_SHORTEST_LIMIT, _HANG_FACTOR * self._slowest_call)
         small_timeout = min(self.timeout, patience) if self.impatient else self.timeout
-        preload = {*self.backend.description.libraries, *(type(task).__module__ for task in tasks)}
+        preload = {type(task).__module__ for task in tasks}
         preload.update(self._modules_for(task.case for task in tasks if hasattr(task, "case")))
         host.busy = True
         modules = tuple(sorted(preload))

@@ -14,14 +14,11 @@ from subprocess import TimeoutExpired
 class Twin:
     """It answers as a Popen would. Its parent sends its pid, and later its exit code."""
 
-    def __init__(
-        self, to_host: Connection, preload: tuple[str, ...], channel: int, log: int
-    ) -> None:
+    def __init__(self, to_host: Connection, channel: int, log: int) -> None:
         """Raises EOFError or ConnectionError if that host has died."""
         self._news, far_end = Pipe(duplex=False)
         with far_end, _socket_of(to_host) as requests:
-            to_host.send(preload)
-            to_host.send(Path.cwd())
+            to_host.send(str(Path.cwd()))  # not every Python can unpickle another's Path
             socket.send_fds(requests, [b"t"], [channel, log, far_end.fileno()])
         self._pid: int = self._news.recv()
         self._code: int | None = None
@@ -40,7 +37,7 @@ class Twin:
             os.kill(self._pid, SIGKILL)
 
 
-def fork_twin(to_pool: Connection, folder: Path, serve: Callable[[int], None]) -> None:
+def fork_twin(to_pool: Connection, folder: str, serve: Callable[[int], None]) -> None:
     """The host's side. Only a parent can learn an exit code, so the twin gets one that waits."""
     reap_twins()
     with _socket_of(to_pool) as requests:

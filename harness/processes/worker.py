@@ -16,11 +16,12 @@ from ..kernels.guarded import Buffers
 from ..kernels.library import LibraryKernels
 from ..kernels.process_state import growth_per_call, reset_float_state
 from ..kernels.program import Called, Description, KernelError, Kernels, Program
-from ..kernels.python import PythonKernels, imported_libraries
+from ..kernels.python import PythonKernels
 from ..kernels.remote import RemoteKernels
 from ..kernels.trials import Trials
 from ..model import Array, Case
 from ..results.result import Status
+from .imports import ImportWatch
 from .messages import Batch, Heartbeat, framed, take_log
 from .segfaults import die_with_parent, on_segfault
 
@@ -74,7 +75,7 @@ class Worker:
     def call(self, case: Case, buffers: Buffers) -> Called:
         self._buffers = buffers
         try:
-            called = self.timed(case, partial(self.kernels.call, case, buffers))
+            called = self.within_limit(case, partial(self.kernels.call, case, buffers))
             called.deterministic = called.deterministic and self.program.deterministic
             return called
         except KernelError as error:
@@ -92,11 +93,10 @@ class Worker:
         if kept_bytes < _SMALLEST_LEAK or not self._leak_probes:
             return None
         self._leak_probes -= 1
-        grown = growth_per_call(partial(self.timed, case, called.repeat), _LEAK_REPEATS)
+        grown = growth_per_call(partial(self.within_limit, case, called.repeat), _LEAK_REPEATS)
         return grown if grown >= _SMALLEST_LEAK else None
 
-    def timed(self, case: Case, call: Callable[[], T]) -> T:
-        """Make a call under the case's time limit."""
+    def within_limit(self, case: Case, call: Callable[[], T]) -> T:
         small = case.footprint <= _SMALL_CASE_BYTES
         start = time.monotonic()
         limit = self._batch.small_timeout if small else self._batch.timeout
@@ -132,10 +132,12 @@ def _loaded(program: Program) -> Kernels:
 def work(program: Program, batch: Batch, heartbeat: Heartbeat, answers: int) -> int:
     """Returns the exit code."""
     die_with_parent()
+    watch = ImportWatch()
     tasks: list[Task[object]] = pickle.loads(batch.tasks)
     try:
         heartbeat.set_limit(time.monotonic(), max(batch.timeout, _LOAD_SECONDS))
         kernels = _loaded(program)
+        heartbeat.note_imports(watch.imported())
         heartbeat.set_limit(time.monotonic(), HARNESS_SECONDS)
         worker = Worker(program, kernels, batch, heartbeat)
         on_segfault(worker.note_fault)
@@ -146,7 +148,7 @@ def work(program: Program, batch: Batch, heartbeat: Heartbeat, answers: int) -> 
                 if worker.is_spoilt:
                     heartbeat.leave(Retired("retired"))
                     return GAVE_UP
-        heartbeat.note_libraries(imported_libraries())
+        heartbeat.note_imports(watch.imported())  # a kernel may import when it is called
         heartbeat.set_limit(time.monotonic(), batch.timeout)
         kernels.close()
     except (KernelError, Unsupported) as error:
