@@ -1,6 +1,7 @@
-"""Sums up a saved `kernelgate bench` run: native against the fastest library on each case.
+"""Sums up saved `kernelgate bench` runs: native against the fastest library on each case.
 
 A library counts in whichever layout of a case suits it best, and its conversions are not timed.
+Of several runs, every backend counts with its best time on each case.
 
 kernelgate bench builtin:everyday && python benchmarks/native.py reports/latest
 """
@@ -10,13 +11,12 @@ import sys
 from pathlib import Path
 from statistics import geometric_mean, median
 
-run = json.loads(Path(sys.argv[1], "results.json").read_text())
-timed = [each for each in run["results"] if each["timing"] and each["timing"]["median_us"]]
+runs = [json.loads(Path(folder, "results.json").read_text()) for folder in sys.argv[1:]]
 
 
 def work_of(result: dict) -> str:
     """The case, whatever its layout."""
-    case = dict(run["cases"][result["case"]])
+    case = dict(runs[0]["cases"][result["case"]])
     layout = case.pop("layout")
     for name in ("input", "output"):
         if layout in ("NCHW", "NHWC"):
@@ -28,6 +28,9 @@ def microseconds(result: dict) -> float:
     return result["timing"]["median_us"]
 
 
+results = (each for run in runs for each in run["results"] if each["timing"] and microseconds(each))
+slowest_first = sorted(results, key=microseconds, reverse=True)
+timed = {(each["backend"], each["case"]): each for each in slowest_first}.values()
 ratios, speedups = [], []
 for ours in (result for result in timed if result["backend"] == "native"):
     if ours["timing"]["threads"] == 2:
