@@ -20,7 +20,7 @@ from ..model.tiling import chunks
 from .judge import Comparison
 
 # What no reference looks at. Any field that is not named here is part of the key.
-UNSEEN_FIELDS = frozenset(("name", "tags", "bench", "insisted", "threads", "refilled", "dirty"))
+_UNSEEN_FIELDS = frozenset(("name", "tags", "bench", "insisted", "threads", "refilled", "dirty"))
 _SEEN_AS = {Layout.NHWC: Layout.NCHW, Layout.NWC: Layout.NCW, Layout.NDHWC: Layout.NCDHW}
 
 _JUDGING_CODE = source_digest("model", "operators", "checker", "session") + np.__version__.encode()
@@ -36,21 +36,16 @@ def key_of(
 ) -> bytes:
     """A digest of all that a comparison depends on. `arrays` has every input and output."""
     operands, key = case.operands(), hashlib.sha256(_JUDGING_CODE)
-    facts: list[object] = [
-        case.op,
-        _SEEN_AS.get(case.layout, case.layout),
-        precision.stated(),
-        tolerance,
-    ]
+    facts = [case.op, _SEEN_AS.get(case.layout, case.layout), tolerance, *vars(precision).values()]
     for name, value in vars(case).items():
         if name in operands:
             data = arrays[name] if operands[name].axes else value.planes(arrays[name])
             facts += (value.dtype, value.fill, value.low, value.high, data.shape)
             for chunk in chunks(data):
                 key.update(np.ascontiguousarray(chunk).data)
-        elif name not in UNSEEN_FIELDS and name != "layout":
+        elif name not in _UNSEEN_FIELDS and name != "layout":
             facts += (name, value)
-    key.update(repr(facts).encode())
+    key.update("|".join(map(str, facts)).encode())
     return key.digest()
 
 
