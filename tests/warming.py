@@ -6,10 +6,9 @@ from contextlib import ExitStack
 from kernelgate.casefile.fields import FIELDS
 from kernelgate.cli import conclude, run  # noqa: F401
 from kernelgate.config.project import Config
-from kernelgate.processes.launch import QUICK_START, open_nursery
+from kernelgate.processes.launch import open_nursery
 
 os.environ.pop("PYTEST_CURRENT_TEST", None)
-os.environ.update({**QUICK_START, **os.environ})
 for field in FIELDS.values():
     field.adapter  # noqa: B018
 Config.model_rebuild()

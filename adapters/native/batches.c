@@ -11,12 +11,11 @@ typedef struct {
   const void *plan;
 } batch_job;
 
-/* A guess that is right where the input has no gaps, and the filter skips no rows. An input that
- * easily fits the cache is better left to the processor. */
+/* A guess that is right where the input has no gaps, and the filter skips no rows. */
 static memory_span input_after(const resize_job *job, int64_t image, int64_t y) {
   const image_stack *in = &job->in;
   const tap_table *rows = &job->rows;
-  if (byte_count(in) < NATIVE_CACHE_BYTES / 3 || in->row_step != row_length(in) ||
+  if (!is_worth_prefetching(in) || in->row_step != row_length(in) ||
       tap_count(rows, y) * rows->outputs < rows->inputs)
     return (memory_span){(uintptr_t)in->data, 0};
   int64_t row_size = row_length(in) * element_size(in->dtype);

@@ -49,7 +49,7 @@ static void filter_batch(const resize_job *job, const passes *plan, workspace *w
     rows[i] = image + at_most(work->end + i, in->height - 1) * step;
     targets[i] = work->ring + ((work->end + i) & (plan->ring_rows - 1)) * plan->target_room;
   }
-  int is_far = outgrows_cache(&job->out) || byte_count(in) >= NATIVE_CACHE_BYTES / 3;
+  int is_far = outgrows_cache(&job->out) || is_worth_prefetching(in);
   int64_t dense_size = is_far && in->row_step == row_length(in) ? BATCH * step : 0;
   memory_span upcoming = {(uintptr_t)rows[0] + (uintptr_t)(BATCH * step), dense_size};
   if (plan->takes_bytes) filter_byte_rows(&plan->bytes, rows, targets, upcoming);

@@ -21,6 +21,11 @@ static inline int outgrows_cache(const image_stack *stack) {
   return byte_count(stack) > NATIVE_CACHE_BYTES;
 }
 
+/* An input that easily fits the cache is better left to the processor. */
+static inline int is_worth_prefetching(const image_stack *stack) {
+  return byte_count(stack) >= NATIVE_CACHE_BYTES / 3;
+}
+
 /* Like memcpy, but the thread must call finish_streaming before another reads the target.
  * Only whole lines are streamed. SSE2 is part of x86-64, and as fast as memory. */
 static inline void stream_bytes(char *target, const void *from, size_t size) {

@@ -13,7 +13,7 @@ from packaging.version import InvalidVersion, Version
 from ..config.entry import Entry
 from ..config.known import KnownRule
 from ..config.precision import PrecisionRule
-from ..config.selector import Selector
+from ..config.selector import UNCONDITIONAL, Selector
 from ..config.sieve import Sieve
 from ..kernels.program import Description, Program
 from ..model import EXACT, Case, Precision, Role, Traits, id_text
@@ -25,7 +25,6 @@ from .scripts import helpers_of
 
 # Keys that say where the code is and how a machine runs it. Every other key can change a verdict.
 _NOT_JUDGED = ("use", "sources", "python", "jobs", "optional")
-_ANY = (Selector({}),)
 
 
 @dataclass
@@ -83,7 +82,8 @@ class Backend:
     def declined(self, traits: Traits) -> Result | None:
         """The result of a case that it is not for. The nearest `supports` explains."""
         supports = self.entry.supports
-        refusals = [each.left_out(traits, declared=bool(supports)) for each in supports or _ANY]
+        alternatives = supports or UNCONDITIONAL
+        refusals = [each.left_out(traits, declared=bool(supports)) for each in alternatives]
         keys, op = min(refusals, key=len), traits.case.op
         defined = self.description.operators
         if "op" not in keys and defined and traits.case.is_function and op not in defined:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..base import InputError, suggest
 from ..config.entry import Entry
-from ..config.selector import Selector
+from ..config.selector import UNCONDITIONAL, Selector
 from ..model import Fields
 
 _FLOATS = {"dtype": ["float32", "float16", "bfloat16"]}
@@ -50,7 +50,7 @@ class Like:
         own = Entry.model_validate({"supports": self.supports}).supports or []
         merged = [
             Selector({**whole.accepted, **part.accepted, **_shared(whole, part)})
-            for part in written or [Selector({})]
+            for part in written or UNCONDITIONAL
             for whole in own
         ]
         if possible := [each for each in merged if [] not in each.accepted.values()]:

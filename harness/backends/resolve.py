@@ -72,7 +72,7 @@ class _Resolver:
         if self._entry.sources:
             return self._from_files(self._entry.sources)
         target = self._entry.use or self._name
-        installed = {} if "/" in target else adapters()
+        installed = {} if "/" in target else adapters()  # listing them is slow
         if target in installed:
             self._name = self._name or target
             return self._from_adapter(target, installed[target])

@@ -61,6 +61,8 @@ class TimeTask:
         return samples
 
     def _samples(self, worker: Worker, repeat: Callable[[], float | None]) -> Samples:
+        samples = Samples([], [])
+
         def sample() -> None:
             start = time.perf_counter_ns()
             reported = repeat()
@@ -70,7 +72,7 @@ class TimeTask:
 
         for _ in range(self.warmup - 1):
             worker.within_limit(self.case, repeat)
-        samples, end = Samples([], []), time.monotonic() + _SECONDS_PER_TURN
+        end = time.monotonic() + _SECONDS_PER_TURN
         for done in range(self.calls or _MOST_CALLS):
             if self.calls is None and done >= _FEWEST_CALLS and time.monotonic() > end:
                 break

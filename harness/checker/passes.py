@@ -23,6 +23,7 @@ from .judge import Comparison
 _UNSEEN_FIELDS = frozenset(("name", "tags", "bench", "insisted", "threads", "refilled", "dirty"))
 _SEEN_AS = {Layout.NHWC: Layout.NCHW, Layout.NWC: Layout.NCW, Layout.NDHWC: Layout.NCDHW}
 
+# Taken on import, so that it is of the code that runs, and a host takes it for all its workers.
 _JUDGING_CODE = source_digest("model", "operators", "checker", "session") + np.__version__.encode()
 # The file is a table of fixed size, in which a new entry replaces whatever had its slot.
 _SLOTS, _SLOT_BYTES = 1 << 19, 64

@@ -137,6 +137,10 @@ class Selector:
         return listed(clauses) if clauses else "any case runs"
 
 
+# What a `supports` or a `when` that is left out stands for.
+UNCONDITIONAL = (Selector({}),)
+
+
 def in_words(value: Any) -> str:
     if not isinstance(value, Range):
         return "unset" if value is None else id_text(value)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Generic, Protocol, TypeVar
 
 from ..model import HEADLINE, Traits
-from .selector import Selector
+from .selector import UNCONDITIONAL, Selector
 
 _SIFTED = ("op", *HEADLINE)
 
@@ -40,6 +40,6 @@ class Sieve(Generic[Rule]):
 
 def _still_open(rule: Conditional, headline: tuple[str, ...]) -> Iterator[Selector]:
     """What each alternative that takes this headline asks beside it."""
-    for each in rule.when or [Selector({})]:
+    for each in rule.when or UNCONDITIONAL:
         if all(map(each.accepts, _SIFTED, headline)):
             yield Selector({k: v for k, v in each.accepted.items() if k not in _SIFTED})

@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from ..backends.backend import Backend
-from ..config.selector import Range, Selector
+from ..config.selector import UNCONDITIONAL, Range, Selector
 from ..model import HEADLINE, Case, DType, Fields, Fill, Setting
 from ..model.strides import StrideClass
 from ..operators import OPERATORS
@@ -26,7 +26,7 @@ class Drawer:
     def __init__(self, backend: Backend, random: Random) -> None:
         self.random, self._backend = random, backend
         self._is_declared = bool(backend.entry.supports)
-        self._alternatives: Sequence[Selector] = backend.entry.supports or [Selector({})]
+        self._alternatives: Sequence[Selector] = backend.entry.supports or UNCONDITIONAL
         self.lengths = Lengths(random, ends_of_ranges(self._alternatives))
 
     def ordinary(self, like: Recipe | None = None) -> Recipe:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..backends.backend import Backend
-from ..config.selector import Selector
+from ..config.selector import UNCONDITIONAL
 from ..model import EXACT, Fields, Precision
 from ..operators import OPERATORS
 from .identifier import Identity
@@ -59,7 +59,7 @@ def _corrections(found: Identity) -> Fields:
 def _supports(backend: Backend, found: Sequence[Identity]) -> Iterator[Fields]:
     """Each alternative that was written, by mode, and with that mode's own conventions."""
     probed = {each.request["op"] for each in found}
-    for selector in backend.entry.supports or [Selector({})]:
+    for selector in backend.entry.supports or UNCONDITIONAL:
         for each in filter(_keeps_its_mode, found):
             op, mode = each.request["op"], each.request["mode"]
             if selector.accepts("op", op) and selector.accepts("mode", mode):

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from ..backends.backend import Backend
 from ..base import Absent, Unavailable
+from ..config.selector import UNCONDITIONAL
 from ..kernels.program import Lacking
 from ..model import Case, DType
 from ..results.machine import available_cores
@@ -75,8 +76,8 @@ class Pool:
 
     def prepare_for(self, cases: Iterable[Case]) -> None:
         """Let the idle hosts import what these need, while this process plans their batches."""
-        supports = self.backend.entry.supports or ()
-        if not supports or any(each.accepts("dtype", DType.BFLOAT16) for each in supports):
+        supports = self.backend.entry.supports or UNCONDITIONAL
+        if any(each.accepts("dtype", DType.BFLOAT16) for each in supports):
             modules = self._modules_for(cases)
             for host in (host for host in self._hosts if modules and not host.busy):
                 host.send(modules)

@@ -96,7 +96,9 @@ class CheckTask:
             answer = Answer(refusal(error))
         if (log := worker.take_log()) and answer.result.is_failure:
             answer.result.log = printable_lines(log)
-        return Answer(*answer[:2], worker.last_call if answer.result.ran else 0.0)
+        return Answer(
+            answer.result, answer.evidence, worker.last_call if answer.result.ran else 0.0
+        )
 
     @property
     def compares_outputs_only(self) -> bool:
